@@ -26,13 +26,17 @@ struct decoded_input {
   std::string encoding;    ///< What text is transcoded from, or a container's cells will be; empty for none.
 };
 
-/// Knows a file by its first bytes, its name and `options.format`, and refuses a foreign format by name.
+/// Knows a file by its first bytes, its name and `options.format`, and refuses a foreign format by name. Of an
+/// earlier text result it takes off only the codec, since its first key may look like anything.
 [[nodiscard]] decoded_input decode_input(std::unique_ptr<byte_source> source, const input_options& options,
-                                         workspace& space);
+                                         workspace& space, file_origin origin = file_origin::unknown);
 
 /// An engine's rows, for `map` and `reduce`: nothing is looked for, and only `options.encoding` applies.
 [[nodiscard]] decoded_input raw_input(std::unique_ptr<byte_source> source, const input_options& options,
                                       workspace& space);
+
+/// For extensions and the like, in which only ASCII letters have a case.
+[[nodiscard]] bool ends_with_any_case(std::string_view text, std::string_view lower_case);
 
 /// Throws a `usage_error` if iconv does not know the name.
 void check_encoding(const std::string& name);

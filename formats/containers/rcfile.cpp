@@ -1,11 +1,10 @@
 #include "formats/containers/rcfile.hpp"
 
-#include <charconv>
-
 #include "core/limits.hpp"
 #include "formats/codecs/transcoder.hpp"
 #include "formats/containers/binary_cells.hpp"
 #include "formats/containers/serde_choice.hpp"
+#include "formats/parse_integer.hpp"
 
 namespace gpumr {
 namespace {
@@ -167,8 +166,8 @@ class rcfile final : public container {
   explicit rcfile(std::unique_ptr<synced_file> file) : file_(std::move(file)) {
     const std::string* count = file_->header().property(column_count_property);
     const std::string_view text = count != nullptr ? std::string_view(*count) : "";
-    const auto [end, fault] = std::from_chars(text.begin(), text.end(), columns_);
-    if (fault != std::errc() || end != text.end() || columns_ > limits::columns) {
+    columns_ = parse_integer<u32>(text).value_or(~u32{0});
+    if (columns_ > limits::columns) {
       fail_at(file_->source().name(), 0,
               fmt::format("the header's {} is {}, not between 0 and {}", column_count_property, excerpt(text),
                           limits::columns));

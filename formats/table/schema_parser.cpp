@@ -3,11 +3,11 @@
 #include <utf8proc.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "core/limits.hpp"
 #include "core/message.hpp"
 #include "core/utf8.hpp"
+#include "formats/parse_integer.hpp"
 
 namespace gpumr {
 namespace {
@@ -70,13 +70,6 @@ std::vector<std::string_view> items_of(std::string_view list) {
     items.push_back(trimmed(list.substr(0, comma)));
   }
   return items;
-}
-
-std::optional<u32> whole_number(std::string_view text) {
-  u32 value = 0;
-  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (problem != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return value;
 }
 
 [[noreturn]] void refuse_type(std::string_view text, std::string_view why) {
@@ -161,8 +154,8 @@ column_type parse_type(std::string_view text, size_t depth) {
 
   if (found->max_precision == 0 || !text.ends_with(')')) refuse_type(text, "is not a Hive type");
   const auto sizes = items_of(text.substr(open + 1, text.size() - open - 2));
-  const u32 precision = whole_number(sizes[0]).value_or(0);
-  const u32 scale = sizes.size() > 1 ? whole_number(sizes[1]).value_or(~u32{0}) : 0;
+  const u32 precision = parse_integer<u32>(sizes[0]).value_or(0);
+  const u32 scale = sizes.size() > 1 ? parse_integer<u32>(sizes[1]).value_or(~u32{0}) : 0;
   if (sizes.size() > (is_decimal ? 2 : 1) || precision == 0 || precision > found->max_precision || scale > precision) {
     refuse_type(text, fmt::format("needs a size from 1 to {}{}", found->max_precision,
                                   is_decimal ? ", and a scale no larger than that" : ""));
@@ -194,7 +187,7 @@ schema parse_schema(const std::vector<std::string>& options) {
   return columns;
 }
 
-std::optional<u32> column_number(const column_name& name) { return whole_number(trimmed(name)); }
+std::optional<u32> column_number(const column_name& name) { return parse_integer<u32>(trimmed(name)); }
 
 column_type declared_type(const schema& schema, const column_name& name) {
   if (const auto number = column_number(name); number && *number >= 1 && *number <= schema.size()) {

@@ -81,10 +81,7 @@ struct table::state {
 
   void note_names(const std::string& file_name, const column_binder& binder, bool has_header) {
     const std::scoped_lock lock(mutex);
-    if (!first_file) {
-      first_file = file_name;
-      known_names = binder.known_names();
-    }
+    if (!known_names) known_names = binder.known_names();
     if (!has_header && !default_names.empty()) return;
     const std::vector<std::string> names = binder.all_names();
     if (!header_file) {
@@ -124,6 +121,7 @@ struct table::state {
     check_first_row(file, head, request, columns);
     if (request.with_defaults) whole_lines ? binder.add_positions({0}) : binder.add_all();
     note_names(name, binder, head.header.has_value());
+    any_text = true;
 
     row_plan& plan = binder.plan();
     plan.cut.syntax = syntax;
@@ -180,10 +178,10 @@ struct table::state {
   schema columns;
   std::optional<size_t> groups;  ///< Of `--pattern`.
   column_sightings sightings;
+  std::atomic<bool> any_text = false;
 
-  std::mutex mutex;  ///< Guards what follows.
-  std::optional<std::string> first_file;
-  std::vector<std::string> known_names;  ///< In `first_file`.
+  std::mutex mutex;                                     ///< Guards what follows.
+  std::optional<std::vector<std::string>> known_names;  ///< In the first file.
   std::optional<std::string> header_file;
   std::vector<std::string> default_names;
 };
@@ -196,10 +194,9 @@ std::unique_ptr<split_reader> table::open(std::unique_ptr<byte_source> source,
                                           const std::vector<partition_value>& partitions, workspace& space,
                                           file_origin origin) {
   const table_request& request = state_->request;
-  const bool raw_rows =
-      request.command == command::map || request.command == command::reduce || origin == file_origin::plain_text_result;
-  decoded_input input = (raw_rows ? raw_input : decode_input)(std::move(source), request.options, space);
-  if (origin != file_origin::unknown) input.text_start = 0;
+  const bool raw_rows = request.command == command::map || request.command == command::reduce;
+  decoded_input input = raw_rows ? raw_input(std::move(source), request.options, space)
+                                 : decode_input(std::move(source), request.options, space, origin);
   if (input.kind == file_kind::text) return state_->open_text(std::move(input), partitions, space);
   return state_->open_stored(std::move(input), partitions, space);
 }
@@ -209,17 +206,21 @@ void table::check_columns_were_seen() const {
   for (size_t i = 0; i < state_->request.named.size(); ++i) {
     if (state_->sightings.seen[i]) continue;
     const column_name& name = state_->request.named[i];
-    const std::vector<std::string>& known = state_->known_names;
+    const std::vector<std::string> known = state_->known_names.value_or(std::vector<std::string>{});
     if (column_number(name) ||
         std::ranges::any_of(known, [&](const std::string& each) { return same_name(each, name); })) {
       fail("no row has column {}; if the rows are cut wrongly, give their separator with --sep, or --format csv",
            excerpt(name));
     }
-    fail(
-        "there is no column {}; {}. Give --header if the first row names them, or name them with --schema; and give "
-        "--sep if the rows are cut wrongly",
-        excerpt(name), known.empty() ? "the columns have only numbers" : "the columns are " + list_of(known));
+    fail("there is no column {}; {}. Name them with --schema{}; and give --sep if the rows are cut wrongly",
+         excerpt(name), known.empty() ? "the columns have only numbers" : "the columns are " + list_of(known),
+         may_lack_header() ? ", or if the first row names them give --header, or --format csv for CSV" : "");
   }
+}
+
+bool table::may_lack_header() const {
+  const std::scoped_lock lock(state_->mutex);
+  return state_->any_text && !state_->header_file;
 }
 
 std::vector<std::string> table::default_column_names() const {

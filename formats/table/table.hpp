@@ -50,6 +50,9 @@ class table {
   /// After the last split: throws if there were rows and a named column was in none of them.
   void check_columns_were_seen() const;
 
+  /// Whether the files so far include text whose first row was taken for data, and none that had a header.
+  [[nodiscard]] bool may_lack_header() const;
+
   /// Names for the default columns, from the schema or the first header; it may be shorter than the rows.
   [[nodiscard]] std::vector<std::string> default_column_names() const;
 

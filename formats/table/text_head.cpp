@@ -2,6 +2,7 @@
 
 #include "core/limits.hpp"
 #include "core/message.hpp"
+#include "formats/codecs/decoded_input.hpp"
 #include "formats/table/byte_search.hpp"
 #include "formats/table/column_binder.hpp"
 #include "formats/table/csv_reader.hpp"
@@ -10,10 +11,6 @@
 
 namespace gpumr {
 namespace {
-
-bool has_extension(std::string_view name, std::string_view extension) {
-  return name.size() >= extension.size() && same_name(name.substr(name.size() - extension.size()), extension);
-}
 
 /// The start of the rows to come, which is enough to judge them by.
 std::string_view sample_of(text_cursor& cursor) { return as_text(cursor.peek(64 * kib)); }
@@ -185,8 +182,8 @@ text_head read_head(text_file& file, std::string_view plain_name, const table_re
   const bool finds_columns = job == command::aggregate && !options.pattern;
   const bool automatic = options.format == input_format::automatic;
   const bool is_csv =
-      options.format == input_format::csv || (automatic && finds_columns && has_extension(plain_name, ".csv"));
-  const bool is_tsv = finds_columns && has_extension(plain_name, ".tsv");
+      options.format == input_format::csv || (automatic && finds_columns && ends_with_any_case(plain_name, ".csv"));
+  const bool is_tsv = finds_columns && ends_with_any_case(plain_name, ".tsv");
   const bool has_header = options.header.value_or(is_csv || is_tsv);
 
   text_head head;

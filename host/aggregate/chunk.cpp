@@ -30,7 +30,7 @@ void chunk::load(const batch& rows, size_t first) {
 }
 
 void chunk::throw_if_bad() const {
-  if (first_bad_) throw row_error(*first_bad_);
+  if (first_bad_) throw bad_value_error(*first_bad_);
 }
 
 void chunk::keep(const per_row<u8>& flags) {
@@ -120,10 +120,10 @@ void chunk::note_bad(const operand& source, cell_text text, size_t row) {
   }
   const u64 place = batch_->place.first_row + index_in_batch(row);
   if (first_bad_ && first_bad_->row() <= place) return;
-  first_bad_.emplace(place, fmt::format("column {}: {}{}; --bad-values null reads such cells as NULL",
-                                        excerpt(query_.columns[source.column]),
-                                        describe_bad_cell(source, text, query_.plan.style, query_.may_lack_header),
-                                        way_to_compare_text(query_, source)));
+  first_bad_.emplace(
+      place,
+      fmt::format("column {}: {}{}; --bad-values null reads such cells as NULL", excerpt(query_.columns[source.column]),
+                  describe_bad_cell(source, text, query_.plan.style), way_to_compare_text(query_, source)));
 }
 
 column_view chunk::texts(const operand& source) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/context.hpp"
-#include "core/message.hpp"
+#include "host/aggregate/bad_value_error.hpp"
 #include "host/aggregate/cell_scans.hpp"
 #include "host/aggregate/compiled_query.hpp"
 #include "host/cpu/key_table.hpp"
@@ -43,7 +43,7 @@ class chunk {
 
   /// Starts on the rows of `rows` from `first`.
   void load(const batch& rows, size_t first);
-  /// Throws a `row_error` for the first row in which a bad cell was read, whatever the order of the columns.
+  /// Throws a `bad_value_error` for the first row in which a bad cell was read, whatever the order of the columns.
   void throw_if_bad() const;
   [[nodiscard]] bool has_bad_cell() const { return first_bad_.has_value(); }
 
@@ -80,7 +80,7 @@ class chunk {
   value_column values_;
   column printed_;
   std::vector<bool> was_read_;  ///< For each column; a bad cell counts once, however many times it is read.
-  std::optional<row_error> first_bad_;
+  std::optional<bad_value_error> first_bad_;
 };
 
 }  // namespace gpumr

@@ -198,7 +198,7 @@ class compiler {
 }  // namespace
 
 compiled_query::compiled_query(const aggregate_options& options, const input_options& input)
-    : bad_values(input.bad_values), may_lack_header(input.header != true && !input.pattern) {
+    : bad_values(input.bad_values) {
   compiler steps(input, *this);
   for (const std::string& item : split_list(options.by)) steps.add_key(parse_key(item));
   for (const std::string& item : split_list(options.agg)) steps.add_aggregate(parse_aggregate(item));

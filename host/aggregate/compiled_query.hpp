@@ -55,7 +55,6 @@ struct compiled_query {
   aggregate_plan plan;
   std::vector<column_name> columns;
   bad_value_rule bad_values;
-  bool may_lack_header;  ///< A row of column names could be taken for data.
 
   std::vector<std::optional<search>> searches;  ///< For each condition.
   std::vector<decimal> exact_constants;         ///< For each constant.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "host/merge/key_order.hpp"
+
 namespace gpumr {
 
 extreme_cache::extreme_cache(size_t max_bytes, const key_hasher& hasher, memory_budget& memory, key_table& table)
@@ -43,10 +45,7 @@ extreme_cache::slot& extreme_cache::find(packed_key owner) {
   const size_t mask = slots_.size() - 1;
   for (size_t at = hasher_.of(owner) >> std::countl_zero(mask);; at = (at + 1) & mask) {
     slot& each = slots_[at];
-    if (each.value == nullptr) return each;
-    if (each.owner.high != owner.high) continue;
-    if (owner.is_long() ? as_text(each.owner.bytes()) == as_text(owner.bytes()) : each.owner.low == owner.low)
-      return each;
+    if (each.value == nullptr || same_key(each.owner, owner)) return each;
   }
 }
 

@@ -1,11 +1,11 @@
 #include "host/aggregate/query_syntax.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <limits>
 
 #include "core/aggregate/plan.hpp"
 #include "core/message.hpp"
+#include "formats/parse_integer.hpp"
 #include "formats/table/schema_parser.hpp"
 #include "host/aggregate/decimal.hpp"
 
@@ -121,13 +121,6 @@ struct list_item {
   }
 };
 
-std::optional<i32> parse_integer(std::string_view text) {
-  i32 value = 0;
-  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (problem != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return value;
-}
-
 class condition_parser {
  public:
   explicit condition_parser(std::string_view option) : option_(option), text_(option) {}
@@ -160,8 +153,8 @@ class condition_parser {
     });
     if (test.column.empty() || !(parse_null_test(test) || parse_list(test) || parse_comparison(test))) {
       refuse(
-          "write COLUMN OP VALUE with one of = != < <= > >= ~ !~, COLUMN in (A,B) or COLUMN is [not] null, and put "
-          "quotes around a value that holds the word 'and'");
+          "write COLUMN OP VALUE with one of = != < <= > >= or, for a regular expression, ~ !~; COLUMN in (A,B); or "
+          "COLUMN is [not] null; and put quotes around a value that holds the word 'and'");
     }
     return test;
   }
@@ -243,9 +236,9 @@ key_syntax parse_key(std::string_view item) {
   const std::vector<std::string> arguments = split_list({std::string(*parts.arguments)});
   if (arguments.size() == 2 || arguments.size() == 3) {
     const std::string column = column_in(arguments[0]);
-    const std::optional<i32> start = parse_integer(arguments[1]);
+    const std::optional<i32> start = parse_integer<i32>(arguments[1]);
     const std::optional<i32> length =
-        arguments.size() == 2 ? std::numeric_limits<i32>::max() : parse_integer(arguments[2]);
+        arguments.size() == 2 ? std::numeric_limits<i32>::max() : parse_integer<i32>(arguments[2]);
     if (!column.empty() && start && length) return {parts.name, column, substring{*start, *length}};
   }
   fail<usage_error>("--by {}: write substr(COLUMN,START,LENGTH), as in substr(day,1,7)", excerpt(item));

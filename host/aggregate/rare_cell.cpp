@@ -35,7 +35,7 @@ std::optional<std::string> other_style(cell_text text, number_style style) {
                      thousands ? "--thousands if cells write numbers as 1,234.5" : "");
 }
 
-std::string cause_for_number(const operand& source, cell_text text, number_style style, bool may_be_header) {
+std::string cause_for_number(const operand& source, cell_text text, number_style style) {
   if (text.size > max_number_bytes) return fmt::format("is over the {} bytes that a number may have", max_number_bytes);
   if (const auto value = decimal::parse(text, style)) {
     if (!value->is_finite()) return "is a number only in a column that --schema types as float or double";
@@ -44,9 +44,7 @@ std::string cause_for_number(const operand& source, cell_text text, number_style
   if (auto cause = other_style(text, style)) return *cause;
 
   const std::string_view word = as_text(text);
-  if (std::ranges::none_of(word, is_digit)) {
-    return may_be_header ? "is not a number; use --header if this row names the columns" : "is not a number";
-  }
+  if (std::ranges::none_of(word, is_digit)) return "is not a number";
   const size_t exponent = word.find_first_of("eE");
   if (exponent != std::string_view::npos && is_number(as_cell(word.substr(0, exponent)), style) &&
       word.find_first_not_of("+-0123456789", exponent + 1) == std::string_view::npos) {
@@ -72,9 +70,9 @@ std::optional<decimal> read_rare_value(const operand& source, cell_text cell, nu
   return value;
 }
 
-std::string describe_bad_cell(const operand& source, cell_text cell, number_style style, bool may_be_header) {
-  const std::string cause = source.is_date() ? "is not a date such as 2024-02-29"
-                                             : cause_for_number(source, cell.trimmed(), style, may_be_header);
+std::string describe_bad_cell(const operand& source, cell_text cell, number_style style) {
+  const std::string cause =
+      source.is_date() ? "is not a date such as 2024-02-29" : cause_for_number(source, cell.trimmed(), style);
   return fmt::format("{} {}", excerpt(as_text(cell)), cause);
 }
 

@@ -14,8 +14,7 @@ inline constexpr size_t max_number_bytes = 10'000;
 /// Settles a cell that `read_value` calls rare: its value, rounded to the operand's type, or none if it is bad.
 [[nodiscard]] std::optional<decimal> read_rare_value(const operand& source, cell_text cell, number_style style);
 
-/// Why a cell is bad, and the options that would read it. `may_be_header` is whether its row could be one.
-[[nodiscard]] std::string describe_bad_cell(const operand& source, cell_text cell, number_style style,
-                                            bool may_be_header);
+/// Why a cell is bad, and the options that would read it.
+[[nodiscard]] std::string describe_bad_cell(const operand& source, cell_text cell, number_style style);
 
 }  // namespace gpumr

@@ -32,7 +32,8 @@ void check_adds_up(const job& earlier, std::string_view name) {
 
 /// A part that someone has compressed since has another name.
 file_origin origin_of(const input_file& file, const job& writer) {
-  const bool plain = writer.output.format == output_format::text && writer.output.compress == compression::none;
+  if (writer.output.format != output_format::text) return file_origin::unknown;
+  const bool plain = writer.output.compress == compression::none;
   return plain && base_name(file.name).find('.') == std::string::npos ? file_origin::plain_text_result
                                                                       : file_origin::other_result;
 }

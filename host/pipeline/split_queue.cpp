@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/message.hpp"
+#include "host/aggregate/bad_value_error.hpp"
 #include "host/pipeline/byte_error.hpp"
 #include "host/pipeline/metered_source.hpp"
 
@@ -233,7 +234,9 @@ void split_queue::throw_if_failed() const {
   } catch (const row_error& fault) {
     const std::span earlier(state.rows.data(), std::min(state.rows.size(), index_in_file(failed_split_)));
     const u64 row = std::accumulate(earlier.begin(), earlier.end(), fault.row() + 1);
-    if (state.share.begin == 0) gpumr::fail("{}: row {}: {}", name, row, fault.what());
+    const bool may_be_header = row == 1 && dynamic_cast<const bad_value_error*>(&fault) && table_->may_lack_header();
+    const char* const advice = may_be_header ? "; give --header if this row names the columns" : "";
+    if (state.share.begin == 0) gpumr::fail("{}: row {}: {}{}", name, row, fault.what(), advice);
     gpumr::fail("{}: row {} after byte {}: {}", name, row, state.share.begin, fault.what());
   } catch (const byte_error& fault) {
     gpumr::fail("{}: {}", name, fault.what());

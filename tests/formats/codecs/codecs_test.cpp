@@ -180,22 +180,32 @@ TEST_F(codecs, first_bytes_outrank_the_name) {
 }
 
 TEST_F(codecs, text_that_starts_like_a_format_is_text) {
-  for (const char* start :
-       {"SEQ 6", "SEQ\001", "RCF", "RCF\001", "ORC\n", "PAR1", "Obj\001", "PK", "BZh9", "x^", "("}) {
-    const std::string text = start + " and so on\n"s;
-    EXPECT_EQ(open_input("a", text, false, space).kind, file_kind::text) << start;
-    EXPECT_EQ(decoded("a", text), text);
+  for (const char* start : {"SEQ 6", "SEQ\001", "RCF", "RCF\001", "ORC\n", "ORCHID\001", "PAR1", "PARENT", "Obj\001",
+                            "PK", "PK\003\004", "BZh9", "BZh91AY&SY", "x^", "("}) {
+    for (const std::string& rest : {" and so on\n"s, " and a bell\a, é\004 and ORC\n"s}) {
+      const std::string text = start + rest;
+      for (const std::string& file : {text, compressed(codec::gzip, text)}) {
+        const decoded_input input = open_input("a", file, false, space);
+        EXPECT_EQ(input.kind, file_kind::text) << text;
+        EXPECT_EQ(read_decoded(input), text);
+      }
+    }
   }
 }
 
 TEST_F(codecs, foreign_formats_are_refused_by_name) {
+  const std::string orc_end = "\x30\x06\x82\xf4\x03\x03ORC\x18";
+  EXPECT_TRUE(refusal("a", "ORC" + random_text(100'000) + orc_end).starts_with("a: ORC"));
+  EXPECT_TRUE(refusal("a", "PAR1" + random_text(100'000) + "\x27\2\0\0PAR1"s).starts_with("a: Parquet"));
   const std::pair<std::string, std::string> files[] = {{"Parquet", "PAR1\x15\x04"},
+                                                       {"Parquet", "PARE\x32\0\0\0"s},
                                                        {"ORC", "ORC\n\x06\x12"},
-                                                       {"Avro",
-                                                        "Obj\x01\x02\x16"
-                                                        "avro.schema"},
-                                                       {"zip", "PK\x03\x04"},
-                                                       {"LZO", "\x89LZO"}};
+                                                       {"ORC", "ORC\x11\0\0\n\x06\x12"s},
+                                                       {"ORC", "ORC\x08\x03\x10\x03" + orc_end},
+                                                       {"Avro", "Obj\x01\x02\026avro.schema"},
+                                                       {"Avro", "Obj\x01\x06\x0cschema\x90\x10{"},
+                                                       {"zip", "PK\x03\x04\x14\0"s},
+                                                       {"LZO", "\x89LZO\0\r\n\x1a\n"s}};
   for (const auto& [format, file] : files) {
     EXPECT_TRUE(refusal("a", file, {.format = input_format::text}).starts_with("a: " + format));
     EXPECT_TRUE(refusal("a", compressed(codec::gzip, file)).starts_with("a: " + format));

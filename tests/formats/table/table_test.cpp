@@ -101,6 +101,8 @@ TEST(table, names_the_cause_and_the_option) {
       {"a", "K\tV\na\t1\n", by({"k"}, {.schema = {"k,v"}}), "give --header"},
       {"a", "a,1\n", by({"2"}), "no row has column '2'"},
       {"a", "a\t1\n", by({"k"}), "there is no column 'k'"},
+      {"a.csv", "k,v\n", {command::cat, {}, {"k"}}, "give --header, or --format csv"},
+      {"a", sequence_file("Text", "\1k", "v"), by({"k"}), "with --schema; and give --sep"},
       {"a", std::string(70000, '|'), all(command::cat, {.sep = "|"}),
        "row 1: it has 70001 cells, and the limit is 65536"},
       {"a.csv", "", by({}, {.escape = '~'}), "--escape is for delimited text"},

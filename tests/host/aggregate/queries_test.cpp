@@ -68,7 +68,6 @@ TEST_P(queries, a_bad_cell_is_explained) {
       {"v:string", "19,99", "use --decimal-comma if cells write numbers as 1.234,5; --bad-values"},
       {"v:string", "1,234", "1.234,5, or --thousands"},
       {"v:string", "1,234.5", "use --thousands"},
-      {"v:string", "price", "use --header"},
       {"v:string", "$5", "currency sign"},
       {"v:string", "1E401", "from -400 to 400"},
       {"v:string", "NaN", "float or double"},
@@ -82,6 +81,20 @@ TEST_P(queries, a_bad_cell_is_explained) {
   EXPECT_HOLDS(failure(aggregate({}, {"max(1)"}), "2024-02-29"), "--schema 'NAME:string'");
   EXPECT_HOLDS(failure(aggregate({}, {"sum(1)"}), "0." + std::string(9999, '1')), "over the 10000 bytes");
   EXPECT_HOLDS(failure(aggregate({"d"}, {}, {.schema = {"d:date"}}), "1900-02-29"), "is not a date");
+}
+
+TEST_P(queries, a_header_is_suggested_only_for_a_first_row_that_was_taken_for_data) {
+  const auto suggests_header = [&](const input_options& input, std::string_view lines) {
+    const std::string message = failure(aggregate({}, {"max(1)"}, input), lines);
+    EXPECT_HOLDS(message, "'price' is not a");
+    return message.find("--header") != std::string::npos;
+  };
+  EXPECT_TRUE(suggests_header({}, "price\n1"));
+  EXPECT_TRUE(suggests_header({.schema = {"d:date"}}, "price\n2024-02-29"));
+  EXPECT_TRUE(suggests_header({.format = input_format::csv, .header = false}, "price\n1"));
+  EXPECT_FALSE(suggests_header({}, "1\nprice"));
+  EXPECT_FALSE(suggests_header({.header = true}, "v\nprice"));
+  EXPECT_FALSE(suggests_header({.format = input_format::csv}, "v\nprice"));
 }
 
 TEST_P(queries, the_first_bad_cell_of_a_kept_row_stops_the_job) {

@@ -142,9 +142,9 @@ TEST_F(results, merge_refuses_what_does_not_add_up) {
 TEST_F(results, merge_reads_back_keys_that_look_like_something_else) {
   const output_options outputs[] = {
       {}, {.compress = compression::gzip}, {.format = output_format::seq}, {.format = output_format::rc}};
-  for (const std::string key : {"\\N", "\xef\xbb\xbfword", "BZh91AY&SY"}) {
+  for (const std::string key :
+       {"\\N", "\xef\xbb\xbfword", "\xff\xfeword", "BZh91AY&SY1234\1", "\x1f\x8b\x08", "PAR1\x15", "SEQ\6"}) {
     for (const output_options& output : outputs) {
-      if (key.starts_with("BZh") && output.compress != compression::none) continue;  // Refused, as compressed twice.
       const std::string counts = write({.output = output}, {memory_input{' ' + key}});
       EXPECT_EQ(files_in(merge({counts, counts})).at("part-r-00000"), key + "\t2\n");
     }
