@@ -1,11 +1,10 @@
 #include "formats/containers/container_formats.hpp"
 
-#include <charconv>
-
 #include "core/limits.hpp"
 #include "formats/codecs/pieces.hpp"
 #include "formats/containers/header.hpp"
 #include "formats/containers/vint.hpp"
+#include "formats/parse_integer.hpp"
 
 namespace gpumr {
 namespace {
@@ -29,8 +28,34 @@ bool is_null(const batch& rows, size_t row, size_t column) {
   return column >= rows.columns.size() || rows.columns[column].cells[row].is_null();
 }
 
-bytes_view hive_text(const batch& rows, size_t row, size_t column) {
-  return is_null(rows, row, column) ? bytes_of("\\N") : rows.columns[column][row];
+padded_view hive_text(const batch& rows, size_t row, size_t column) {
+  static constexpr struct {
+    u8 before[padding];
+    u8 text[2 + padding];
+  } null{.text = "\\N"};
+  return is_null(rows, row, column) ? padded_view(null.text, 2) : rows.columns[column][row];
+}
+
+/// Returns the end. Like the other writers here, it needs a buffer's padding after its room.
+u8* write_bytes(padded_view bytes, u8* out) {
+  copy_padded(out, bytes.data(), bytes.size());
+  return out + bytes.size();
+}
+
+u8* write_size(size_t size, u8* out) { return write_vint(static_cast<i64>(size), out); }
+
+u8* write_text(padded_view text, u8* out) { return write_bytes(text, write_size(text.size(), out)); }
+
+u8* write_bytes_writable(padded_view bytes, u8* out) {
+  store_big32(out, bytes.size());
+  return write_bytes(bytes, out + 4);
+}
+
+u8* write_long_writable(std::string_view text, u8* out) {
+  const std::optional<i64> count = parse_integer<i64>(text);
+  if (!count) fail("the count {} does not fit a LongWritable", excerpt(text));
+  store(out, __builtin_bswap64(*count));
+  return out + sizeof *count;
 }
 
 /// What both containers share. Each block becomes a sync and the units after it.
@@ -106,44 +131,56 @@ class sequence_file_format final : public container_format {
  private:
   enum class layout { hive_table, word_count, shard };
 
-  static void append_bytes_writable(buffer<u8>& out, bytes_view bytes) {
-    append_big32(out, bytes.size());
-    out.append(bytes);
-  }
-
-  static void append_long_writable(buffer<u8>& out, std::string_view text) {
-    i64 count = 0;
-    const auto [end, fault] = std::from_chars(text.begin(), text.end(), count);
-    if (fault != std::errc() || end != text.end()) fail("the count {} does not fit a LongWritable", excerpt(text));
-    append_big32(out, static_cast<u64>(count) >> 32);
-    append_big32(out, static_cast<u32>(count));
-  }
-
-  static void append_hive_row(const batch& rows, size_t row, size_t width, buffer<u8>& out) {
-    size_t size = width - 1;
-    for (size_t column = 0; column < width; ++column) size += hive_text(rows, row, column).size();
-    append_vint_size(out, size);
-    for (size_t column = 0; column < width; ++column) {
-      if (column != 0) out.push_back('\x01');
-      out.append(hive_text(rows, row, column));
-    }
-  }
+  /// A record's size and its key's.
+  static constexpr size_t prefix_bytes = 8;
 
   void format_row(const batch& rows, size_t row, size_t width, buffer<u8>& out) const override {
-    const size_t key_start = out.size() + 8;
-    out.resize(key_start);
+    size_t joined_size = width - 1;
+    for (size_t column = 0; column < width; ++column) joined_size += hive_text(rows, row, column).size();
+    u8* const key = out.room_for(prefix_bytes + 2 * longest_vint + joined_size) + prefix_bytes;
+    u8* value = nullptr;
+    u8* end = nullptr;
     switch (layout_) {
-      case layout::hive_table: append_bytes_writable(out, {}); break;
-      case layout::word_count: append_sized(out, hive_text(rows, row, 0)); break;
-      case layout::shard: append_bytes_writable(out, hive_text(rows, row, 0)); break;
+      case layout::hive_table:
+        store_big32(key, 0);
+        value = key + 4;
+        end = write_size(joined_size, value);
+        for (size_t column = 0; column < width; ++column) {
+          if (column != 0) *end++ = '\x01';
+          end = write_bytes(hive_text(rows, row, column), end);
+        }
+        break;
+      case layout::word_count:
+        value = write_text(hive_text(rows, row, 0), key);
+        end = write_long_writable(as_text(hive_text(rows, row, 1)), value);
+        break;
+      case layout::shard:
+        value = write_bytes_writable(hive_text(rows, row, 0), key);
+        end = write_bytes_writable(hive_text(rows, row, 1), value);
+        break;
     }
-    store_big32(&out[key_start - 4], out.size() - key_start);
-    switch (layout_) {
-      case layout::hive_table: append_hive_row(rows, row, width, out); break;
-      case layout::word_count: append_long_writable(out, as_text(hive_text(rows, row, 1))); break;
-      case layout::shard: append_bytes_writable(out, hive_text(rows, row, 1)); break;
+    store_big32(key - prefix_bytes, end - key);
+    store_big32(key - 4, value - key);
+    out.set_end(end);
+  }
+
+  /// Copies the records' keys, or else their values, to `plain`, and lists their sizes.
+  static void gather(const formatted_rows& block, bool keys, frame_scratch& scratch) {
+    scratch.sizes.reset(block.ends.size() * (1 + sizeof(u32)));
+    scratch.plain.reset(block.bytes.size());
+    u8* sizes = scratch.sizes.data();
+    u8* plain = scratch.plain.data();
+    const padded_view records = block.bytes.view();
+    size_t start = 0;
+    for (const u32 end : block.ends) {
+      const size_t key = std::exchange(start, end) + prefix_bytes;
+      const size_t value = key + load_big32(&records[key - 4]);
+      const padded_view part = keys ? records.slice(key, value - key) : records.slice(value, end - value);
+      sizes = write_size(part.size(), sizes);
+      plain = write_bytes(part, plain);
     }
-    store_big32(&out[key_start - 8], out.size() - key_start);
+    scratch.sizes.set_end(sizes);
+    scratch.plain.set_end(plain);
   }
 
   void append_units(const formatted_rows& block, buffer<u8>& out, workspace& space) const override {
@@ -151,15 +188,7 @@ class sequence_file_format final : public container_format {
     auto& scratch = space.scratch<frame_scratch>();
     append_vint_size(out, block.ends.size());
     for (const bool keys : {true, false}) {
-      scratch.sizes.clear();
-      scratch.plain.clear();
-      for (byte_cursor records(block.bytes); !records.at_end();) {
-        const u8* prefix = records.take(8).data();
-        const bytes_view record = records.take(load_big32(prefix));
-        const bytes_view part = keys ? record.first(load_big32(prefix + 4)) : record.subspan(load_big32(prefix + 4));
-        append_vint_size(scratch.sizes, part.size());
-        scratch.plain.append(part);
-      }
+      gather(block, keys, scratch);
       for (const bytes_view& plain : {scratch.sizes.view(), scratch.plain.view()}) {
         scratch.stored.clear();
         append_piece(header_.codec, plain, scratch.stored, space);
@@ -187,7 +216,10 @@ class rcfile_format final : public container_format {
                       fmt::format("it has {} columns, but the RCFile was begun with {}; name them all in --schema",
                                   width, columns_));
     }
-    for (size_t column = 0; column < width; ++column) append_sized(out, hive_text(rows, row, column));
+    for (size_t column = 0; column < width; ++column) {
+      const padded_view text = hive_text(rows, row, column);
+      out.set_end(write_text(text, out.room_for(longest_vint + text.size())));
+    }
   }
 
   /// Moves each row's next cell to `plain`, and lists the sizes with their repeats.
@@ -202,7 +234,7 @@ class rcfile_format final : public container_format {
     for (u32& next : scratch.next_cells) {
       const i64 size = load_vint(&block.bytes[next]);
       next += vint_size(block.bytes[next]);
-      scratch.plain.append(block.bytes.view().slice(next, size));
+      scratch.plain.set_end(write_bytes(block.bytes.view().slice(next, size), scratch.plain.room_for(size)));
       next += size;
       if (size == last_size) {
         ++repeats;
