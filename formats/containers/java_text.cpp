@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <charconv>
 #include <chrono>
-#include <cmath>
+
+#include "core/aggregate/number.hpp"
 
 namespace gpumr {
 namespace {
@@ -56,26 +57,19 @@ u8* print_shortest(Float value, u8* out) {
 
 }  // namespace
 
+constexpr std::array<u32, 10'000> four_digits = [] {
+  std::array<u32, 10'000> all{};
+  for (u32 i = 0; i < all.size(); ++i) all[i] = i / 1000 | i / 100 % 10 << 8 | i / 10 % 10 << 16 | i % 10 << 24;
+  return all;
+}();
+
 u8* print_long_unsigned(u128 value, u8* out) {
   constexpr u64 base = 100'000'000;
   const u128 high = value <= UINT64_MAX ? static_cast<u64>(value) / base : value / base;
   return print_padded(static_cast<u64>(value - high * base), 8, print_unsigned(high, out));
 }
 
-u8* print_double(double value, u8* out) {
-  // Most data has few places. No two decimals of up to 15 digits give one double, so one that gives this is shortest.
-  const double magnitude = std::abs(value);
-  if (!(magnitude >= 1e-3 && magnitude < 1e7)) return print_shortest(value, out);
-  constexpr i64 base = 100'000'000;
-  const auto scaled = static_cast<i64>(magnitude * base + 0.5);  // NOLINT(bugprone-incorrect-roundings): checked next
-  if (static_cast<double>(scaled) / base != magnitude) return print_shortest(value, out);
-
-  *out = '-';
-  out = put(".", print_unsigned(static_cast<u64>(scaled) / base, out + (value < 0 ? 1 : 0)));
-  const u64 places = eight_digits(static_cast<u64>(scaled) % base);
-  store(out, places | eight_ascii_zeros);
-  return out + 8 - std::countl_zero(places | 1) / 8;
-}
+u8* print_any_double(double value, u8* out) { return print_shortest(value, out); }
 
 u8* print_float(float value, u8* out) { return print_shortest(value, out); }
 
@@ -85,8 +79,7 @@ u8* print_decimal(i128 unscaled, int scale, int places, u8* out) {
   *out = '-';
   out += unscaled < 0 && magnitude != 0 ? 1 : 0;
   if (scale >= 0 && places > 0 && places < 8 && magnitude <= UINT32_MAX) {
-    constexpr u64 powers_of_ten[] = {1, 10, 100, 1'000, 10'000, 100'000, 1'000'000, 10'000'000};
-    return print_with_few_places(static_cast<u64>(magnitude) * powers_of_ten[places - scale], places, out);
+    return print_with_few_places(static_cast<u64>(magnitude) * power_of_ten(places - scale), places, out);
   }
 
   if (magnitude == 0) scale = 0;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <cmath>
+
 #include "core/bytes.hpp"
 
 /// Values as Java and Hive print them. Each function returns the end of its text, and may write anything in the
@@ -8,13 +11,14 @@ namespace gpumr {
 
 inline constexpr size_t longest_printed_value = 128;
 
-/// The eight digits of a value below 10^8, one in each byte, the first in the lowest.
-constexpr u64 eight_digits(u64 value) {
-  const u64 fours = value / 10'000 | value % 10'000 << 32;
-  const u64 high_twos = (fours * 10'486 >> 20) & 0x7f'0000'007f;
-  const u64 twos = high_twos | (fours - 100 * high_twos) << 16;
-  const u64 high_ones = (twos * 103 >> 10) & 0x000f'000f'000f'000f;
-  return high_ones | (twos - 10 * high_ones) << 8;
+/// The four digits of each value below 10,000, one in each byte, the first in the lowest. Looking them up takes half
+/// the time of working them out.
+extern const std::array<u32, 10'000> four_digits;
+
+/// The same for a value below 10^8.
+inline u64 eight_digits(u64 value) {
+  const auto small = static_cast<u32>(value);
+  return four_digits[small / 10'000] | u64{four_digits[small % 10'000]} << 32;
 }
 inline constexpr u64 eight_ascii_zeros = 0x3030'3030'3030'3030;
 
@@ -33,8 +37,25 @@ inline u8* print_integer(i64 value, u8* out) {
   return print_unsigned(value < 0 ? -static_cast<u64>(value) : static_cast<u64>(value), out + (value < 0 ? 1 : 0));
 }
 
-u8* print_double(double value, u8* out);
 u8* print_float(float value, u8* out);
+u8* print_any_double(double value, u8* out);
+
+/// Most data has few places. No two decimals of up to 15 digits give one double, so one that gives this is shortest.
+inline u8* print_double(double value, u8* out) {
+  constexpr i64 base = 100'000'000;
+  const double magnitude = std::abs(value);
+  if (!(magnitude >= 1e-3 && magnitude < 1e7)) return print_any_double(value, out);
+  const auto scaled = static_cast<i64>(magnitude * base + 0.5);  // NOLINT(bugprone-incorrect-roundings): checked next
+  if (static_cast<double>(scaled) / base != magnitude) return print_any_double(value, out);
+
+  const auto whole = static_cast<i64>(magnitude);
+  *out = '-';
+  out = print_unsigned(static_cast<u64>(whole), out + (std::signbit(value) ? 1 : 0));
+  *out++ = '.';
+  const u64 places = eight_digits(static_cast<u64>(scaled - whole * base));
+  store(out, places | eight_ascii_zeros);
+  return out + 8 - std::countl_zero(places | 1) / 8;
+}
 
 /// `unscaled` over 10 to the `scale`, rounded or padded to `places`. Both are at most 38 either way.
 u8* print_decimal(i128 unscaled, int scale, int places, u8* out);
