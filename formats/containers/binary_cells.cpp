@@ -42,6 +42,7 @@ u8* print_fixed(padded_view stored, value_format /*format*/, u8* out) {
 
 template <class Integer>
 u8* print_vint(padded_view stored, value_format /*format*/, u8* out) {
+  if (stored.size() == 1 && stored[0] <= INT8_MAX) return print_unsigned(stored[0], out);
   const i64 value = load_vint(stored.data());
   return is_vint(stored) && std::in_range<Integer>(value) ? print_integer(value, out) : nullptr;
 }
@@ -161,6 +162,8 @@ const cell* strip_bytes_sizes(padded_view stored, std::span<cell> cells) {
 void mark_hive_nulls(value_format format, padded_view stored, std::span<cell> cells) {
   const bool has_empty_string = format.encoding == encoding::hive_string;
   for (cell& each : cells) {
+    if (each.size > empty_hive_string.size()) [[likely]]
+      continue;
     if (each.size == 0) {
       each = cell::null();
     } else if (has_empty_string && as_text(stored.slice(each.start, each.size)) == empty_hive_string) {
