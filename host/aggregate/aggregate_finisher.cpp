@@ -67,6 +67,16 @@ class folder {
     merge_into_last(index, key, prefix_size);
   }
 
+  /// Takes the records from `first` on if the last set counts values and, by their shared prefix, holds them all. That
+  /// needs only their sizes, and not their scattered bytes.
+  bool count_rest(size_t first, size_t shared_prefix) {
+    if (last_ == nullptr || last_->prefix.size() > shared_prefix) return false;
+    if (function_of(last_->prefix.bytes()) != aggregate_function::distinct) return false;
+    const size_t prefix_size = last_->prefix.size();
+    for (size_t index = first; index < records_.size; ++index) last_->count += values_in(index, prefix_size);
+    return true;
+  }
+
   void keep(size_t index) {
     std::copy_n(records_.state(index), records_.stride - key_words, out_.add(records_.key(index)));
   }
@@ -89,10 +99,15 @@ class folder {
     return query_.results[prefix.back()].function;
   }
 
+  /// A `distinct` record is one value, unless it has been folded.
+  [[nodiscard]] u64 values_in(size_t index, size_t prefix_size) const {
+    return records_.key(index).size() == prefix_size ? *records_.state(index) : 1;
+  }
+
   void merge_into_last(size_t index, bytes_view key, size_t prefix_size) {
     const aggregate_function function = function_of(key.first(prefix_size));
     if (function == aggregate_function::distinct) {
-      last_->count += key.size() == prefix_size ? *records_.state(index) : 1;
+      last_->count += values_in(index, prefix_size);
     } else if (key_less(key, records_.key(last_->best).bytes()) == (function == aggregate_function::min)) {
       last_->best = index;
     }
@@ -126,7 +141,7 @@ size_t aggregate_finisher::group_size(bytes_view key) const {
 
 bool aggregate_finisher::needs_fold() const { return !query_.plan.distincts.empty() || query_.has_text_extremes(); }
 
-void aggregate_finisher::fold(records_view records, const key_hasher& hasher, run& out) const {
+void aggregate_finisher::fold(records_view records, size_t shared_prefix, const key_hasher& hasher, run& out) const {
   constexpr size_t keys_ahead = 32;
   folder sets(query_, records, hasher, out);
   for (size_t index = 0; index < records.size; ++index) {
@@ -135,6 +150,7 @@ void aggregate_finisher::fold(records_view records, const key_hasher& hasher, ru
     const bytes_view key = records.key(index).bytes();
     const size_t group = group_size(key);
     group == key.size() ? sets.keep(index) : sets.add(index, group + extra_tag_bytes);
+    if (sets.count_rest(index + 1, shared_prefix)) break;
   }
   sets.finish();
 }

@@ -13,7 +13,7 @@ class aggregate_finisher final : public job_finisher {
   [[nodiscard]] const std::vector<result_column>& columns() const override { return query_.result_columns; }
   [[nodiscard]] size_t group_size(bytes_view key) const override;
   [[nodiscard]] bool needs_fold() const override;
-  void fold(records_view records, const key_hasher& hasher, run& out) const override;
+  void fold(records_view records, size_t shared_prefix, const key_hasher& hasher, run& out) const override;
   void finish(records_view records, u64 min_count, result_rows& out, workspace& space) const override;
   void append_key_cells(bytes_view group_key, result_rows& out) const override;
   void finish_empty(u64 min_count, result_rows& out) const override;

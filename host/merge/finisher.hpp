@@ -27,8 +27,9 @@ class finisher {
   [[nodiscard]] virtual bool needs_fold() const { return false; }
 
   /// Adds to `out` records that give the same result as `records`, but few for each group. The range may start and
-  /// end inside a group, and its keys come in any order.
-  virtual void fold(records_view /*records*/, const key_hasher& /*hasher*/, run& /*out*/) const {}
+  /// end inside a group, and its keys, which start with the same `shared_prefix` bytes, come in any order.
+  virtual void fold(records_view /*records*/, size_t /*shared_prefix*/, const key_hasher& /*hasher*/,
+                    run& /*out*/) const {}
 
   /// Appends a row for each group that was seen at least `min_count` times. The range holds whole groups.
   virtual void finish(records_view records, u64 min_count, result_rows& out, workspace& space) const = 0;

@@ -64,7 +64,8 @@ class result_writer {
       run& few = folded[threads_->index_of(space)];
       few.words.clear();
       few.long_keys = key_arena(space.memory());
-      finisher_->fold(merged.reduce(range, record_order::any, space), session_->settings.hasher, few);
+      finisher_->fold(merged.reduce(range, record_order::any, space), merged.ranges().shared_prefix(range),
+                      session_->settings.hasher, few);
       writers[threads_->index_of(space)].add(few.records());
     });
     merged.release(*threads_);

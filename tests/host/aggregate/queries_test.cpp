@@ -164,6 +164,14 @@ TEST_P(queries, extra_records_survive_a_spill) {
   }
 }
 
+TEST_P(queries, one_group_may_fill_many_ranges_of_the_merge) {
+  constexpr int values = 20'000;
+  std::string lines;
+  for (int row = 0; row < 3 * values; ++row) lines += fmt::format("{}\tcustomer-{:07}\n", row % 2, row / 2 % values);
+  const job query = aggregate({"k"}, {"distinct(c),max(c),distinct(k)"}, {.schema = {"k:int,c:string"}});
+  EXPECT_EQ(result(query, lines), "0 20000 customer-0019999 1|1 20000 customer-0019999 1");
+}
+
 TEST(query_syntax, what_could_be_misread_is_refused) {
   const auto refusal = [](const job& query) {
     return message_of<usage_error>([&] {
