@@ -90,8 +90,8 @@ file_kind kind_by_magic(std::string_view head) {
   if (head.starts_with("RCF\x01") && (head.size() == 4 || is_below(head, 4, 2) || holds_nul(head))) {
     return file_kind::rcfile;
   }
-  // Versions 1 to 3 are Hive's separators too, but they go on with a class name's size in two bytes.
-  const bool has_version = is_below(head, 3, 4) ? holds_at(head, 4, "\0"sv) : is_below(head, 3, 7);
+  // Versions 1 to 3 are Hive's separators too, but every header has zeros among its sizes.
+  const bool has_version = is_below(head, 3, 4) ? holds_nul(head) : is_below(head, 3, 7);
   if (!head.starts_with("SEQ") || !has_version) return file_kind::text;
   return holds_at(head, 5, rcfile_key_class) ? file_kind::rcfile : file_kind::sequence_file;
 }
