@@ -139,11 +139,12 @@ u64 parse_cells(const u8* text, const cell* cells, u8 point, i64* mantissas, u64
     whole.places = hn::And(whole.places, whole.has_point);
     if constexpr (Pieces == 3) whole.faults = hn::Or(whole.faults, where_greater(whole.value, all(921)));
 #pragma GCC unroll 2
-    for (size_t i = Pieces - 1; i-- > 0;) {
+    for (size_t done = 1; done < Pieces; ++done) {
+      const size_t i = Pieces - 1 - done;
       const piece next = read_piece(hn::Load(lanes, pieces[i] + row), sizes, 8 * i, point);
       const vector unit = hn::Sub(all(100'000'000), hn::And(next.has_point, all(90'000'000)));
       vector shifted = product(whole.value, unit);
-      if (i + 2 < Pieces) shifted = hn::Add(shifted, hn::ShiftLeft<32>(product(hn::ShiftRight<32>(whole.value), unit)));
+      if (done > 1) shifted = hn::Add(shifted, hn::ShiftLeft<32>(product(hn::ShiftRight<32>(whole.value), unit)));
       whole.value = hn::Add(shifted, next.value);
       whole.faults = hn::Or(hn::Or(whole.faults, next.faults), hn::And(whole.has_point, next.has_point));
       whole.has_point = hn::Or(whole.has_point, next.has_point);
