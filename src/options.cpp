@@ -113,31 +113,37 @@ constexpr option_spec group_table[] = {
      "The default is `count`. SQL's `count(*)` and `count(distinct C)` work too, and `as NAME` names a result."},
 };
 
+/// The output options, with one of them marked as chosen.
+output_options& choose(call c, bool chosen_options::* option) {
+  c.job.output.chosen.*option = true;
+  return c.job.output;
+}
+
 constexpr option_spec output_table[] = {
     {"overwrite", "", file_writers & ~bench, [](call c, value) { c.job.output.overwrite = true; },
      "replace an earlier job's OUT",
      "Only once the new result is complete, and never a directory that holds an input or anything but a job's output."},
-    {"reducers", "N", groupers, [](call c, value v) { c.job.output.reducers = v.number<uint32_t>(); },
+    {"reducers", "N", groupers, [](call c, value v) { choose(c, &chosen_options::reducers).reducers = v.number<uint32_t>(); },
      "write N part files", "Keys are placed as Hadoop's HashPartitioner places `Text`."},
     {"route", "NAME=REGEX", groupers, [](call c, value v) { c.job.output.routes.push_back(v.route()); },
      "write keys that match REGEX to the file NAME",
      "Repeat it for more files: the first pattern found in a key wins, and an empty one matches all. Other keys go to "
      "the part files."},
-    {"sort", "key|count", groupers | reduce, [](call c, value v) { c.job.output.sort = v.choice<row_order>(); },
+    {"sort", "key|count", groupers | reduce, [](call c, value v) { choose(c, &chosen_options::sort).sort = v.choice<row_order>(); },
      "the order of the rows",
      "`key`, the default, is unsigned byte order. `count` is by the first value, largest first, with ties by key."},
     {"top", "N", groupers | reduce, [](call c, value v) { c.job.output.top = v.number<uint64_t>(); },
      "only the first N rows by --sort count", ""},
-    {"min-count", "N", groupers | reduce, [](call c, value v) { c.job.output.min_count = v.number<uint64_t>(); },
+    {"min-count", "N", groupers | reduce, [](call c, value v) { choose(c, &chosen_options::min_count).min_count = v.number<uint64_t>(); },
      "only keys seen at least N times", ""},
     {"output-format", "text|csv|excel|jsonl|seq|rc", file_writers,
-     [](call c, value v) { c.job.output.format = v.choice<output_format>(); }, "how to write the rows",
+     [](call c, value v) { choose(c, &chosen_options::format).format = v.choice<output_format>(); }, "how to write the rows",
      "`csv` has a header. `excel` is CSV with a byte-order mark, and `'` before text that a spreadsheet would run as a "
      "formula. `jsonl` is one object a row."},
     {"output-sep", "TEXT", jobs, [](call c, value v) { c.job.output.sep = v.bytes(); },
      "write TEXT between columns, instead of TAB", ""},
     {"compress", "none|gzip|deflate|bzip2|snappy|lz4|zstd", file_writers,
-     [](call c, value v) { c.job.output.compress = v.choice<compression>(); }, "compress the output",
+     [](call c, value v) { choose(c, &chosen_options::compress).compress = v.choice<compression>(); }, "compress the output",
      "Framed and named as Hadoop does. `rc` with `bzip2` is refused, because Hive cannot read it."},
 };
 

@@ -53,6 +53,8 @@ class grouping_job {
     const command kind = record_.job.command;
     std::unique_ptr<row_format> format = files_->format({kind, final_options, work_->finisher().columns()});
     table rows(work_->request());
+    if (final_options.top && final_options.chosen.sort && final_options.sort == row_order::key)
+      session_->warnings.emplace_back("--top puts its rows in order of count, so --sort key was not applied");
     if (std::optional<std::string> note = work_->warning()) session_->warnings.push_back(std::move(*note));
 
     destination& out = files_->output();

@@ -78,23 +78,12 @@ void read(const json& from, T& value) {
   }
 }
 
-/// Calls `visit` with each option's name and its field in `first` and `second`.
-template <class First, class Visit>
-void for_each_output_option(First& first, const output_options& second, const Visit& visit) {
-  visit("reducers", first.reducers, second.reducers);
-  visit("route", first.routes, second.routes);
-  visit("sort", first.sort, second.sort);
-  visit("top", first.top, second.top);
-  visit("min-count", first.min_count, second.min_count);
-  visit("output-format", first.format, second.format);
-  visit("output-sep", first.sep, second.sep);
-  visit("compress", first.compress, second.compress);
-}
-
-template <class First, class Visit>
-void for_each_option(First& first, const job& second, const Visit& visit) {
+/// Calls `visit` with the name of each option that decides a result, its field in `of`, and its default.
+template <class Job, class Visit>
+void for_each_option(Job& of, const Visit& visit) {
+  const job usual;
   const auto field = [&](const char* name, auto group, auto member) {
-    visit(name, first.*group.*member, second.*group.*member);
+    visit(name, of.*group.*member, usual.*group.*member);
   };
   field("format", &job::input, &input_options::format);
   field("sep", &job::input, &input_options::sep);
@@ -124,13 +113,20 @@ void for_each_option(First& first, const job& second, const Visit& visit) {
   field("ngrams", &job::tokens, &token_options::ngrams);
   field("by", &job::aggregate, &aggregate_options::by);
   field("agg", &job::aggregate, &aggregate_options::agg);
-  for_each_output_option(first.output, second.output, visit);
+  field("reducers", &job::output, &output_options::reducers);
+  field("route", &job::output, &output_options::routes);
+  field("sort", &job::output, &output_options::sort);
+  field("top", &job::output, &output_options::top);
+  field("min-count", &job::output, &output_options::min_count);
+  field("output-format", &job::output, &output_options::format);
+  field("output-sep", &job::output, &output_options::sep);
+  field("compress", &job::output, &output_options::compress);
 }
 
 /// The options that differ from their defaults.
 json options_of(const job& job) {
   json options = json::object();
-  for_each_option(job, {}, [&](const char* name, const auto& value, const auto& usual) {
+  for_each_option(job, [&](const char* name, const auto& value, const auto& usual) {
     if (write(value) != write(usual)) options[name] = write(value);
   });
   return options;
@@ -161,7 +157,7 @@ manifest manifest::from_json(std::string_view text, std::string_view name) {
     manifest made;
     read(all.at("command"), made.job.command);
     const json& options = all.at("options");
-    for_each_option(made.job, {}, [&](const char* option, auto& value, const auto& /*usual*/) {
+    for_each_option(made.job, [&](const char* option, auto& value, const auto& /*usual*/) {
       if (options.contains(option)) read(options.at(option), value);
     });
     if (!all.contains("shard")) return made;
@@ -176,6 +172,8 @@ manifest manifest::from_json(std::string_view text, std::string_view name) {
     read(facts.at("input"), share.input);
     share.had_rows = facts.value("had-rows", true);
     if (facts.contains("missing-column")) read(facts.at("missing-column"), share.missing_column);
+    if (made.job.command != command::wordcount && made.job.command != command::aggregate)
+      fail("only wordcount and aggregate write shards");
     if (share.share.index >= share.share.count) fail("its shard is past the last");
     return made;
   } catch (const std::exception& fault) {
@@ -184,11 +182,19 @@ manifest manifest::from_json(std::string_view text, std::string_view name) {
 }
 
 output_options manifest::output_overridden(const output_options& with) const {
-  const json given = options_of({.output = with});
+  const output_options usual;
   output_options merged = with;
-  for_each_output_option(merged, job.output, [&](const char* name, auto& value, const auto& recorded) {
-    if (!given.contains(name)) value = recorded;
-  });
+  const auto inherit = [&](auto field, bool chosen = false) {
+    if (!chosen && write(with.*field) == write(usual.*field)) merged.*field = job.output.*field;
+  };
+  inherit(&output_options::reducers, with.chosen.reducers);
+  inherit(&output_options::routes);
+  inherit(&output_options::sort, with.chosen.sort);
+  inherit(&output_options::top);
+  inherit(&output_options::min_count, with.chosen.min_count);
+  inherit(&output_options::format, with.chosen.format);
+  inherit(&output_options::sep);
+  inherit(&output_options::compress, with.chosen.compress);
   return merged;
 }
 

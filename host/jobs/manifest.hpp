@@ -31,7 +31,7 @@ struct manifest {
   /// `name` is what an error calls the text.
   [[nodiscard]] static manifest from_json(std::string_view text, std::string_view name);
 
-  /// `with`, where it differs from the default, in place of this job's output options.
+  /// `with`, where it was chosen or differs from the default, in place of this job's output options.
   [[nodiscard]] output_options output_overridden(const output_options& with) const;
 };
 

@@ -72,6 +72,16 @@ struct route {
   std::string pattern;
 };
 
+/// Which output options were asked for, among those whose defaults look the same as a choice. A `merge` of shards takes
+/// an option from the shards if it holds its default and is not marked here.
+struct chosen_options {
+  bool reducers = false;
+  bool sort = false;
+  bool min_count = false;
+  bool format = false;
+  bool compress = false;
+};
+
 struct output_options {
   /// A directory or URL, or `-` for standard output. With none, the rows go to `hooks::on_row`.
   std::optional<std::string> path;
@@ -84,6 +94,7 @@ struct output_options {
   output_format format = output_format::text;
   std::optional<std::string> sep;
   compression compress = compression::none;
+  chosen_options chosen{};
 };
 
 /// Share `index`, from 0, of `count`.

@@ -91,6 +91,27 @@ TEST_F(Program, CommandsPrintTheirResultAndNothingElse) {
   }
 }
 
+TEST_F(Program, AnOptionGivenToMergeReplacesTheShardsEvenIfItIsTheDefault) {
+  const std::pair<std::string, std::string> options[] = {{"--reducers 2", "--reducers 1"},
+                                                         {"--sort count", "--sort key"},
+                                                         {"--min-count 2", "--min-count 0"},
+                                                         {"--output-format csv", "--output-format text"},
+                                                         {"--output-sep ,", R"(--output-sep '\t')"},
+                                                         {"--compress gzip", "--compress none"}};
+  const std::string usual = "a\t1\nb\t2\n";
+  for (const auto& [recorded, given] : options) {
+    const auto merged = [&, &recorded = recorded](const std::string& option) {
+      return run(fmt::format("gpumr wordcount --overwrite --shard 0/1 {} in shard && "
+                             "gpumr merge --overwrite {} shard out && cat out/part-r-00000*",
+                             recorded, option))
+          .out;
+    };
+    EXPECT_NE(merged(""), usual) << recorded;
+    EXPECT_EQ(merged(given), usual) << given;
+  }
+  EXPECT_TRUE(holds(run("gpumr wordcount --top 2 --sort key in -").err, "--sort key was not applied"));
+}
+
 TEST_F(Program, FailureIs1AndWrongUsageIs2) {
   const std::tuple<std::string, int, std::string> cases[] = {
       {"gpumr", 2, "Commands:"},
