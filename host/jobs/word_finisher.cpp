@@ -5,11 +5,13 @@
 
 #include "core/message.hpp"
 #include "formats/table/byte_search.hpp"
+#include "host/merge/key_order.hpp"
 
 namespace gpumr {
 namespace {
 
 constexpr size_t max_digits = std::numeric_limits<u64>::digits10 + 1;
+constexpr size_t keys_ahead = 16;
 
 struct own_pattern {
   explicit own_pattern(memory_budget& /*budget*/) {}
@@ -56,6 +58,8 @@ void word_finisher::finish(records_view records, u64 min_count, result_rows& out
   const u8* const first_count = counts.bytes.data();
 
   for (size_t i = 0; i < records.size; ++i) {
+    // A check branches on a key's bytes, so unlike a copy it would wait for each in turn.
+    if (checks_keys && i + keys_ahead < records.size) prefetch_bytes(records.key(i + keys_ahead), padding);
     const padded_view key = records.key(i).bytes();
     const u64* const state = records.state(i);
     if (checks_keys ? !wanted(key, state) : state[0] < min_count) continue;

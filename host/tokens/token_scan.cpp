@@ -15,14 +15,6 @@ namespace {
 /// Tokens are handed on after this much text, while it is still in the nearest cache.
 constexpr size_t chunk_bytes = 8 * kib;
 
-/// A mask of this block and what runs over into the next.
-struct long_mask {
-  u128 bits = 0;
-
-  HWY_INLINE void set(int start, u32 size) { bits |= u128{(u64{1} << size) - 1} << start; }
-  HWY_INLINE u64 next_block() { return static_cast<u64>(std::exchange(bits, bits >> 64)); }
-};
-
 /// Each bit moved up by one, with the last of the block before.
 struct shifter {
   u64 carry = 0;
@@ -30,95 +22,106 @@ struct shifter {
   HWY_INLINE u64 operator()(u64 bits) { return bits << 1 | std::exchange(carry, bits >> 63); }
 };
 
-/// One block, as `token_rules` sees it.
-struct block_masks {
-  u64 separators;
-  u64 continuing;  ///< Bytes after the first of a decoded character or a literal.
-};
+/// `write_positions` for masks that seldom have more than four bits.
+HWY_INLINE u32* write_few_positions(u32* out, u32 base, u64 bits) {
+  const int count = std::popcount(bits);
+  if (count > 4) return write_positions(out, base, bits);
+#pragma GCC unroll 4
+  for (int i = 0; i < 4; ++i, bits &= bits - 1) out[i] = base + std::countr_zero(bits | u64{1} << 63);
+  return out + count;
+}
 
+/// Finds the separators of a text, a chunk at a time. `separator_bytes` settles most bytes. The characters and literals
+/// that it cannot are marked first, in a loop of their own: a block holds too uneven a number of them to predict.
 class classifier {
  public:
-  classifier(const token_rules& rules, padded_view text) : rules_(rules), text_(text) {}
+  classifier(const token_rules& rules, padded_view text) : rules_(rules), text_(text), doubtful_(doubtful_in(rules)) {}
 
-  HWY_INLINE block_masks operator()(size_t at) {
-    const simd_block block(text_.data() + at);
-    const u64 valid = first_bits(text_.size() - at);
-    const u64 separators = block.in(rules_.separator_bytes) | ~valid;
-    if (rules_.mode == token_mode::bytes) return {separators, 0};
+  /// Each chunk starts where the last one stopped.
+  HWY_INLINE void start_chunk(size_t first, size_t stop) {
+    if (rules_.mode != token_mode::bytes) mark_chunk(first, stop);
+  }
 
-    if (rules_.mode == token_mode::literal) {
-      const size_t last = rules_.literal_size - 1;
-      mark_literals(
-          at, block.equal_to(rules_.literal[0]) & valid & first_bits(text_.size() - std::min(at + last, text_.size())));
-    } else if (block.not_ascii() != 0) {
-      mark_characters(at, block, block.in(rules_.decoded_leads) & valid);
-    }
-    u64 flipped = flipped_.next_block();
-    if (rules_.mode == token_mode::words) {
-      for (u64 bits = block.equal_to('\'') & valid; bits != 0; bits &= bits - 1) {
-        if (joins_word(rules_, text_.data(), text_.size(), at + std::countr_zero(bits), 1)) flipped |= bits & -bits;
-      }
-    }
-    return {separators ^ flipped, continuing_.next_block()};
+  HWY_INLINE u64 separators(size_t at) const {
+    const u64 plain = simd_block(text_.data() + at).in(rules_.separator_bytes) | ~first_bits(text_.size() - at);
+    return rules_.mode == token_mode::bytes ? plain : plain ^ marks_at(at).not_ascii();
+  }
+
+  /// Bytes after the first of a decoded character or a literal.
+  HWY_INLINE u64 continuing(size_t at) const {
+    if (rules_.mode == token_mode::bytes) return 0;
+    return marks_at(at).equal_to(continues) | marks_at(at).equal_to(continues | flipped);
   }
 
  private:
-  struct lead_masks {
-    u64 valid = 0;
-    u64 separating = 0;
-  };
+  static constexpr u8 flipped = 0x80;  ///< The byte is not what `separator_bytes` says.
+  static constexpr u8 continues = 1;
+  /// How far a chunk's marks can run into the next.
+  static constexpr size_t overhang = token_rules::max_literal_size;
 
-  /// Out of line, so that the loop keeps its values in registers.
-  [[nodiscard]] HWY_NOINLINE lead_masks decode_leads(size_t at, u64 leads) const {
+  static byte_set doubtful_in(const token_rules& rules) {
+    byte_set starts = rules.decoded_leads;
+    if (rules.mode == token_mode::literal) starts.add(rules.literal[0]);
+    if (rules.mode == token_mode::words) starts.add('\'');
+    return starts;
+  }
+
+  HWY_INLINE simd_block marks_at(size_t at) const { return simd_block(&marks_[at - first_]); }
+
+  HWY_NOINLINE void mark_chunk(size_t first, size_t stop) {
+    std::memmove(marks_.data(), &marks_[first - first_], overhang);
+    std::memset(&marks_[overhang], 0, stop - first + simd_block::size);
+    first_ = first;
+
+    std::array<u32, chunk_bytes + 8> starts;
+    u32* end = starts.data();
+    for (size_t at = first; at < stop; at += simd_block::size) {
+      const u64 bits = simd_block(text_.data() + at).in(doubtful_)&first_bits(text_.size() - at);
+      if (bits != 0) end = write_few_positions(end, static_cast<u32>(at), bits);
+    }
+    const std::span<const u32> found(starts.data(), end);
+    rules_.mode == token_mode::literal ? mark_literals(found) : mark_characters(found);
+  }
+
+  HWY_INLINE void mark_characters(std::span<const u32> starts) {
+    static constexpr u32 bytes_by_size[] = {0, 0x1, 0x101, 0x10101, 0x1010101};
+    // Copies, which the stores below cannot change.
     const code_point_set_ref separators = rules_.separators;
-    const padded_view text = text_.from(at);
-    lead_masks found;
-    for (; leads != 0; leads &= leads - 1) {
-      const size_t start = std::countr_zero(leads);
-      const utf8_char next = decode_utf8(text.data() + start, text.size() - start);
-      found.valid |= u64{next.valid()} << start;
-      found.separating |= u64{separators.contains(next.code_point)} << start;
-    }
-    return found;
-  }
-
-  /// Undecoded, a character's bytes count as invalid ones do. Flips those of a character that differs.
-  HWY_INLINE void mark_characters(size_t at, const simd_block& block, u64 leads) {
-    auto [valid, separating] = decode_leads(at, leads);
-    if (rules_.mode == token_mode::words) {
-      for (u64 bits = separating & block.equal_to(0xe2); bits != 0; bits &= bits - 1) {  // The lead of U+2019.
-        if (!role_at(rules_, text_.data(), text_.size(), at + std::countr_zero(bits)).separates)
-          separating ^= bits & -bits;
+    const padded_view text = text_;
+    const size_t first = first_;
+    const bool words = rules_.mode == token_mode::words;
+    const bool invalid_separates = separators.contains(invalid_code_point);
+    for (const u32 start : starts) {
+      const auto [code_point, size] = decode_utf8(text.data() + start, text.size() - start);
+      // Undecoded, a character's bytes count as invalid ones do.
+      bool differs = separators.contains(code_point) != invalid_separates;
+      if (is_apostrophe(code_point) && words) [[unlikely]] {
+        differs = joins_word(rules_, text.data(), text.size(), start, size) == (size == 1);
       }
+      const u32 each = bytes_by_size[size];
+      store<u32>(&marks_[start - first], (each - 1) * continues | each * flipped * u32{differs});
     }
-    const u64 differing = rules_.separator_bytes.contains(0x80) ? leads & ~separating : separating;
-    const u64 three_or_more = ~block.below(0xe0);
-    const u64 four = ~block.below(0xf0);
-    const auto tails = [&](u64 heads) HWY_ATTR {
-      return u128{heads} << 1 | u128{heads & three_or_more} << 2 | u128{heads & four} << 3;
-    };
-    flipped_.bits |= differing | tails(differing);
-    continuing_.bits |= tails(valid);
   }
 
-  HWY_INLINE void mark_literals(size_t at, u64 candidates) {
+  HWY_INLINE void mark_literals(std::span<const u32> starts) {
     const u32 size = rules_.literal_size;
-    for (; candidates != 0; candidates &= candidates - 1) {
-      const int bit = std::countr_zero(candidates);
-      const u8* const start = text_.data() + at + bit;
-      if (start < literal_end_ || start[1] != rules_.literal[1] || std::memcmp(start, rules_.literal, size) != 0)
+    for (const size_t start : starts) {
+      if (start < literal_end_ || start + size > text_.size() || text_[start + 1] != rules_.literal[1] ||
+          std::memcmp(&text_[start], rules_.literal, size) != 0) {
         continue;
+      }
       literal_end_ = start + size;
-      flipped_.set(bit, size);
-      continuing_.set(bit + 1, size - 1);
+      std::memset(&marks_[start - first_], continues | flipped, size);
+      marks_[start - first_] = flipped;
     }
   }
 
   const token_rules rules_;
   padded_view text_;
-  long_mask flipped_;
-  long_mask continuing_;
-  const u8* literal_end_ = text_.data();
+  byte_set doubtful_;
+  size_t first_ = 0;  ///< Of the chunk.
+  size_t literal_end_ = 0;
+  std::array<u8, overhang + chunk_bytes + simd_block::size> marks_{};
 };
 
 /// Counts the tokens that a split would give, empty or not.
@@ -127,7 +130,7 @@ class field_counter {
   field_counter(const token_rules& rules, padded_view text)
       : text_(text), repeated_(rules.repeated), drop_trailing_(rules.empties == empty_rule::java) {}
 
-  HWY_INLINE void add(size_t at, block_masks masks) {
+  HWY_INLINE void add(size_t at, u64 separators, u64 continuing) {
     const simd_block block(text_.data() + at);
     const u64 valid = first_bits(text_.size() - at);
     const u64 feeds = block.equal_to('\n') & valid;
@@ -135,9 +138,9 @@ class field_counter {
     const u64 after_end = after_line_end_(feeds | returns);
     // The text's end closes a line that has no end of its own.
     const u64 ends = feeds | returns | ((valid + 1) & ~after_end);
-    const u64 gaps = masks.separators & valid & ~ends;
+    const u64 gaps = separators & valid & ~ends;
     const u64 after_gap = after_gap_(gaps);
-    const u64 matches = gaps & ~(repeated_ ? after_gap : masks.continuing);
+    const u64 matches = gaps & ~(repeated_ ? after_gap : continuing);
     fields_ += std::popcount(matches) + std::popcount(ends & ~(feeds & after_return_(returns)));
     if (!drop_trailing_) return;
 
@@ -165,24 +168,15 @@ class field_counter {
   u64 fields_ = 0;
 };
 
-/// `write_positions` for masks that seldom have more than four bits.
-HWY_INLINE u32* write_few_positions(u32* out, u32 base, u64 bits) {
-  const int count = std::popcount(bits);
-  if (count > 4) return write_positions(out, base, bits);
-#pragma GCC unroll 4
-  for (int i = 0; i < 4; ++i, bits &= bits - 1) out[i] = base + std::countr_zero(bits | u64{1} << 63);
-  return out + count;
-}
-
 void scan_characters(const token_rules& rules, padded_view text, function_ref<void(std::span<const cell>)> take) {
   classifier classify(rules, text);
   std::array<u32, chunk_bytes / 4 + 8> starts;
   std::array<cell, chunk_bytes / 4> tokens;
   for (size_t at = 0; at < text.size();) {
     u32* end = starts.data();
-    for (const size_t stop = std::min(at + tokens.size(), text.size()); at < stop; at += simd_block::size) {
-      const block_masks masks = classify(at);
-      end = write_positions(end, static_cast<u32>(at), ~masks.separators & ~masks.continuing);
+    const size_t stop = std::min(at + tokens.size(), text.size());
+    for (classify.start_chunk(at, stop); at < stop; at += simd_block::size) {
+      end = write_positions(end, static_cast<u32>(at), ~classify.separators(at) & ~classify.continuing(at));
     }
     const auto count = static_cast<size_t>(end - starts.data());
     for (size_t i = 0; i < count; ++i) {
@@ -210,12 +204,13 @@ u64 scan_tokens(const token_rules& rules, padded_view text, function_ref<void(st
   std::array<cell, chunk_bytes / 2 + 16> tokens;
   u32* end = edges.data();
   for (size_t at = 0; at <= text.size();) {
-    for (const size_t stop = std::min(at + chunk_bytes, text.size() + 1); at < stop; at += simd_block::size) {
-      const block_masks masks = classify(at);
-      const u64 bits = masks.separators ^ after_separator(masks.separators);
+    const size_t stop = std::min(at + chunk_bytes, text.size() + 1);
+    for (classify.start_chunk(at, stop); at < stop; at += simd_block::size) {
+      const u64 separators = classify.separators(at);
+      const u64 bits = separators ^ after_separator(separators);
       end = sparse ? write_few_positions(end, static_cast<u32>(at), bits)
                    : write_positions(end, static_cast<u32>(at), bits);
-      if (count_empties) counter.add(at, masks);
+      if (count_empties) counter.add(at, separators, classify.continuing(at));
     }
     const auto edge_count = static_cast<size_t>(end - edges.data());
     const size_t count = edge_count / 2;
