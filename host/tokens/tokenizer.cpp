@@ -75,7 +75,7 @@ tokenizer::tokenizer(const token_options& options) {
 }
 
 void tokenizer::compile_split(const std::string& pattern) {
-  const regex_syntax syntax = parse_regex(pattern, "--split", regex_scope::field);
+  regex_syntax syntax = parse_regex(pattern, "--split", regex_scope::field);
   pattern_alphabet_ = alphabet_of(syntax, pattern_.emplace(syntax, pattern, "--split"));
   rules_.separator_bytes = line_ends;
   line_ends_are_spaces_ = false;
@@ -96,6 +96,11 @@ void tokenizer::compile_split(const std::string& pattern) {
     std::ranges::copy(*syntax.literal, rules_.literal);
   } else {
     needs_pattern_ = true;
+    if (!pattern_alphabet_ || rules_.empties != empty_rule::drop) return;
+    // Only empty tokens lie between matches that touch, so one search may take them all. Otherwise `\s*,|\s` would
+    // look to the end of a run of blanks from each of them.
+    syntax.re2 = "(?:" + syntax.re2 + ")+";
+    pattern_.emplace(syntax, pattern, "--split");
   }
 }
 

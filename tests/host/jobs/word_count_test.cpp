@@ -138,6 +138,12 @@ TEST(split, compiled_patterns_agree_with_re2) {
   }
 }
 
+TEST(split, a_run_of_separators_is_searched_once) {
+  const std::string blanks(2 * mib, ' ');
+  EXPECT_EQ(count_words('a' + blanks + 'b' + blanks + ",a", {.tokens = {.split = R"(\s*,|\s)"}}),
+            counted({"a", "b", "a"}));
+}
+
 TEST(split, stats_say_when_re2_ran) {
   const auto used_re2 = [](const char* pattern) {
     const report done =
