@@ -9,22 +9,16 @@
 #include "core/byte_set.hpp"
 #include "core/limits.hpp"
 #include "core/message.hpp"
+#include "core/regex_classes.hpp"
 
 namespace gpumr {
 namespace {
 
 code_points only(u32 code_point) { return {{code_point, code_point}}; }
 
-code_points line_terminators() { return {{'\n', '\n'}, {'\r', '\r'}, {0x85, 0x85}, {0x2028, 0x2029}}; }
-
 std::optional<u32> single_member(const code_points& set) {
   if (set.ranges().size() != 1 || set.ranges()[0].first != set.ranges()[0].last) return std::nullopt;
   return set.ranges()[0].first;
-}
-
-void append_utf8(std::string& text, u32 code_point) {
-  u8 bytes[4];
-  text.append(bytes, encode_utf8(code_point, bytes));
 }
 
 std::string spell(const code_points& set) {
@@ -34,24 +28,21 @@ std::string spell(const code_points& set) {
   return text + ']';
 }
 
-/// The members of a class in RE2's syntax. RE2 does not list them, so it is run over all characters up to `last`.
-std::optional<code_points> members_of(const std::string& re2_class, u32 last) {
-  const RE2 members(re2_class + '+', RE2::Quiet);
-  if (!members.ok()) return std::nullopt;
-  std::string all;
-  for (u32 code_point = 0; code_point <= last; code_point = code_point == 0xd7ff ? 0xe000 : code_point + 1) {
-    append_utf8(all, code_point);
+/// Fills in what makes a pattern simple enough to run without RE2.
+void find_shape(regex_syntax& syntax) {
+  const std::vector<regex_part>& parts = syntax.parts;
+  if (parts.empty() || !parts[0].operation.empty()) return;
+  syntax.repeated = parts.size() == 2 && parts[1].operation == "+";
+  if (parts.size() == 1 || syntax.repeated) syntax.one_class = parts[0].characters;
+
+  std::string literal;
+  for (const regex_part& part : parts) {
+    const std::optional<u32> single = single_member(part.characters);
+    if (!single) return;
+    u8 bytes[4];
+    literal.append(bytes, encode_utf8(*single, bytes));
   }
-  code_points set;
-  re2::StringPiece found;
-  for (size_t at = 0; members.Match(all, at, all.size(), RE2::UNANCHORED, &found, 1);) {
-    const bytes_view bytes = bytes_of({found.data(), found.size()});
-    size_t tail = bytes.size() - 1;
-    while (is_utf8_continuation(bytes[tail])) --tail;
-    set.add({decode_utf8(bytes.data(), 4).code_point, decode_utf8(&bytes[tail], 4).code_point});
-    at = static_cast<size_t>(found.data() - all.data()) + found.size();
-  }
-  return set;
+  syntax.literal = std::move(literal);
 }
 
 class parser {
@@ -64,8 +55,7 @@ class parser {
     if (valid_utf8_prefix(bytes_of(pattern_)) != pattern_.size()) wrong("it is not valid UTF-8");
     while (!rest_.empty()) item();
     if (flags_.size() > 1) wrong("a ( is not closed; write \\( for the character");
-    if (plain_ && atoms_ == 1) result_.one_class = std::move(last_atom_);
-    if (plain_ && atoms_ > 0 && all_single_ && !result_.repeated) result_.literal = std::move(literal_);
+    find_shape(result_);
     return std::move(result_);
   }
 
@@ -114,23 +104,17 @@ class parser {
   void operation(std::string_view re2) {
     result_.re2 += re2;
     result_.parts.push_back({.operation = std::string(re2)});
-    plain_ = false;
   }
   /// Java's `$` also matches before a final line terminator. With no look-ahead, only a search can allow for that.
   void end_anchor() {
-    operation(scope_ == regex_scope::search ? "(?:(?:\\r\\n|" + spell(line_terminators()) + ")?\\z)" : "\\z");
+    operation(scope_ == regex_scope::search ? "(?:(?:\\r\\n|" + spell(java_classes::line_terminators()) + ")?\\z)"
+                                            : "\\z");
   }
 
-  void atom(code_points set) {
+  void atom(const code_points& set) {
     result_.re2 += spell(set);
     result_.parts.push_back({set});
     if (result_.re2.size() > 64 * limits::pattern_bytes) wrong("it is too large");
-    const std::optional<u32> single = single_member(set);
-    if (single) append_utf8(literal_, *single);
-    all_single_ = all_single_ && single;
-    plain_ = plain_ && !result_.repeated;
-    last_atom_ = std::move(set);
-    ++atoms_;
   }
 
   /// Java's `(?i)` pairs ASCII letters alone, where RE2's would pair all.
@@ -165,7 +149,7 @@ class parser {
       case '+':
       case '?':
       case '{': return quantifier(static_cast<char>(next));
-      case '.': return atom((flags_.back().dot_all ? code_points() : line_terminators()).complement());
+      case '.': return atom((flags_.back().dot_all ? code_points() : java_classes::line_terminators()).complement());
       case '[': return atom(bracket_class(1));
       case '\\': return atom(cased(escape()));
       default: return atom(cased(only(next)));
@@ -188,9 +172,7 @@ class parser {
     if (take("+")) unsupported(fmt::format("the possessive quantifier {}+", text));
     if (take("?")) text += '?';
     if (rest_.starts_with('{')) unsupported("a count right after a quantifier");
-    const bool repeats_one_class = text == "+" && plain_ && atoms_ == 1 && !result_.repeated;
     operation(text);
-    plain_ = result_.repeated = repeats_one_class;
   }
 
   void open_group() {
@@ -294,40 +276,13 @@ class parser {
   }
 
   std::optional<code_points> class_escape(u32 letter) {
-    switch (letter) {
-      case 'd': return code_points{{'0', '9'}};
-      case 's': return code_points{{'\t', '\r'}, {' ', ' '}};
-      case 'w': return code_points{{'0', '9'}, {'A', 'Z'}, {'_', '_'}, {'a', 'z'}};
-      case 'v': return code_points{{'\n', '\r'}, {0x85, 0x85}, {0x2028, 0x2029}};
-      case 'h':
-        return code_points{{'\t', '\t'},     {' ', ' '},       {0xa0, 0xa0},     {0x1680, 0x1680}, {0x180e, 0x180e},
-                           {0x2000, 0x200a}, {0x202f, 0x202f}, {0x205f, 0x205f}, {0x3000, 0x3000}};
-      case 'p': return property(take("{") ? take_until('}') : take_up_to(1));
-      default: return std::nullopt;
-    }
-  }
-
-  code_points property(std::string_view written) {
-    if (flags_.back().ignore_case && RE2::FullMatch(std::string(written), "(Is|gc=|general_category=)?L[ult]")) {
-      code_points all_cases;
-      for (const char* name : {"Lu", "Ll", "Lt"}) all_cases.add(exact_property(name));
-      return all_cases;
-    }
-    return exact_property(written);
-  }
-
-  code_points exact_property(std::string_view written) {
-    if (const auto known = properties_.find(written); known != properties_.end()) return known->second;
-    std::string name(written);
-    std::optional<code_points> set;
-    if (RE2::FullMatch(name, "Lower|Upper|ASCII|Alpha|Digit|Alnum|Punct|Graph|Print|Blank|Cntrl|XDigit|Space")) {
-      for (char& letter : name) letter |= 32;
-      set = members_of("[[:" + name + ":]]", 0x7f);
-    } else if (RE2::FullMatch(std::string(written), "(?:Is|sc=|script=|gc=|general_category=)?(\\w+)", &name)) {
-      set = members_of("\\p{" + name + '}', max_code_point);
-    }
-    if (!set) unsupported("the property " + excerpt(written));
-    return properties_[written] = *set;
+    if (letter != 'p') return java_classes::of_letter(letter);
+    const std::string_view name = take("{") ? take_until('}') : take_up_to(1);
+    const bool ignore_case = flags_.back().ignore_case;
+    std::optional<code_points>& set = properties_[{name, ignore_case}];
+    if (!set) set = java_classes::of_property(name, ignore_case);
+    if (!set) unsupported("the property " + excerpt(name));
+    return set;
   }
 
   std::string_view pattern_;
@@ -335,14 +290,8 @@ class parser {
   std::string_view option_;
   regex_scope scope_;
   std::vector<flags> flags_{1};  ///< For each open group.
-  std::map<std::string_view, code_points> properties_;
+  std::map<std::pair<std::string_view, bool>, std::optional<code_points>> properties_;
   regex_syntax result_;
-
-  bool plain_ = true;  ///< Nothing but atoms so far, or one atom and a `+`.
-  bool all_single_ = true;
-  size_t atoms_ = 0;
-  code_points last_atom_;
-  std::string literal_;
 };
 
 }  // namespace
