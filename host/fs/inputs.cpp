@@ -132,7 +132,7 @@ class lister {
     const size_t name_start = is_directory ? path.size() : path.rfind('/') + 1;
     const std::string directory = path.substr(0, name_start);
     const partition_list partitions = partitions_in(directory);
-    if (!partitions.empty() && prunes(partitions)) return;
+    if (!partitions.empty() && prunes(partitions)) return is_directory ? check_pruned(path, partitions) : void();
     if (is_directory) return add_directory(path, files_->resolve(path), partitions);
     if (status.kind == entry_kind::pipe) return add_file(path, "", status, partitions);
 
@@ -151,22 +151,18 @@ class lister {
 
   void add_directory(const std::string& path, const std::string& resolved, const partition_list& partitions) {
     if (!open_directories_.insert(resolved).second) fail("{} is in a loop of links", shown(path));
-    std::vector<directory_entry> entries = files_->list(path);
-    std::ranges::sort(entries, {}, &directory_entry::name);
+    const std::vector<directory_entry> entries = sorted_entries(path);
     if (std::ranges::binary_search(entries, job_note_name, {}, &directory_entry::name)) add_job_note(path);
 
     for (const auto& [name, status] : entries) {
       if (skips(path, name)) continue;
       const bool is_directory = status.kind == entry_kind::directory;
       partition_list inner = partitions;
-      const bool is_partition = is_directory && add_partition(inner, name);
-      if (is_partition && inner.size() == partitions.size() && options_.uses_partitions) {
-        fail("{} repeats a partition column of a directory above it; name it as an input itself",
-             shown(join_path(path, name)));
-      }
-      if (is_partition && prunes(inner)) continue;
-
       const std::string child = join_path(path, name);
+      if (is_directory && enter(child, inner) && prunes(inner)) {
+        check_pruned(child, inner);
+        continue;
+      }
       check_readable(child, status);
       if (status.kind == entry_kind::pipe) {
         fail("{} is a pipe, socket or device, which is read only when it is named as an input", shown(child));
@@ -175,6 +171,45 @@ class lister {
       is_directory ? add_directory(child, target, inner) : add_file(child, target, status, std::move(inner));
     }
     open_directories_.erase(resolved);
+  }
+
+  /// Adds the column that a directory stands for, if it does.
+  bool enter(const std::string& path, partition_list& partitions) const {
+    const size_t outer = partitions.size();
+    if (!add_partition(partitions, base_name(path))) return false;
+    if (partitions.size() == outer && options_.uses_partitions) {
+      fail("{} repeats a partition column of a directory above it; name it as an input itself", shown(path));
+    }
+    return true;
+  }
+
+  /// A column that is repeated in a pruned directory could have held rows that were wanted. To list every such
+  /// directory would undo the pruning, so only the first ones are: a table's layout is the same throughout.
+  void check_pruned(const std::string& path, const partition_list& partitions) {
+    constexpr size_t most_entries = 4096;
+    constexpr size_t entries_per_listing = 64;
+    if (pruned_entries_ >= most_entries) return;
+    pruned_entries_ += entries_per_listing;
+    std::vector<directory_entry> entries;
+    try {
+      entries = sorted_entries(path);
+    } catch (const error&) {
+      return space_.context().throw_if_stopped();  // The job has no need to read it.
+    }
+    for (const auto& [name, status] : entries) {
+      if (status.kind != entry_kind::directory || is_unfinished(name) || (is_hidden(name) && !options_.hidden))
+        continue;
+      partition_list inner = partitions;
+      enter(join_path(path, name), inner);
+      if (!status.link) check_pruned(join_path(path, name), inner);
+    }
+    pruned_entries_ += entries.size();
+  }
+
+  std::vector<directory_entry> sorted_entries(const std::string& directory) {
+    std::vector<directory_entry> entries = files_->list(directory);
+    std::ranges::sort(entries, {}, &directory_entry::name);
+    return entries;
   }
 
   void add_file(const std::string& path, const std::string& resolved, const file_status& status,
@@ -219,6 +254,7 @@ class lister {
   std::map<std::string, named_files> named_files_;  ///< By directory.
   std::set<std::string> open_directories_;
   std::set<std::string> skipped_;
+  size_t pruned_entries_ = 0;  ///< The work of `check_pruned` so far.
 };
 
 }  // namespace

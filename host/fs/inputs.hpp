@@ -42,7 +42,7 @@ struct listing_options {
 };
 
 /// Expands globs and directories, local or on HDFS. A missing or unreadable input throws. A directory for whose
-/// partitions `wanted` is false is not entered. `space`'s context must outlive the files.
+/// partitions `wanted` is false gives no files. `space`'s context must outlive the files.
 [[nodiscard]] input_listing list_inputs(const std::vector<input>& inputs, listing_options options,
                                         function_ref<bool(const std::vector<partition_value>&)> wanted,
                                         workspace& space);

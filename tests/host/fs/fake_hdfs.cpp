@@ -128,6 +128,11 @@ void fake_hdfs::set_fault(fault handler) {
   fault_ = std::move(handler);
 }
 
+void fake_hdfs::set_pause(std::function<void()> action) {
+  const std::scoped_lock guard(mutex_);
+  pause_ = std::move(action);
+}
+
 fake_hdfs::reply fake_hdfs::exception(int status, const std::string& name, const std::string& message) {
   return {status, fmt::format(R"({{"RemoteException":{{"exception":"{}","message":"{}"}}}})", name, message)};
 }
@@ -136,6 +141,11 @@ void fake_hdfs::serve(int socket) try {
   for (socket_reader in(socket);;) {
     request asked = read_request(in, uploads_to_drop);
     std::unique_lock guard(mutex_);
+    if (const std::function<void()> pause = pause_) {
+      guard.unlock();
+      pause();
+      guard.lock();
+    }
     const reply given = fault_ ? fault_(asked, [&] { return answer(asked); }) : answer(asked);
     guard.unlock();
     const std::string text = fmt::format("HTTP/1.1 {} -\r\n{}Content-Length: {}\r\n\r\n{}", given.status, given.headers,

@@ -44,6 +44,8 @@ class fake_hdfs {
   [[nodiscard]] std::map<std::string, std::string> files();
   [[nodiscard]] size_t connections();
   void set_fault(fault handler);
+  /// `action` runs before each request is answered, while the server goes on answering others.
+  void set_pause(std::function<void()> action);
 
   static reply exception(int status, const std::string& name, const std::string& message);
 
@@ -69,6 +71,7 @@ class fake_hdfs {
   std::map<std::string, node> nodes_{{"/", {1, {}}}};
   u64 last_id_ = 1;
   fault fault_;
+  std::function<void()> pause_;
   std::map<int, descriptor> sockets_;
   std::vector<std::jthread> threads_;
   std::jthread acceptor_;

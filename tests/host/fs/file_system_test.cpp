@@ -97,6 +97,17 @@ TEST_P(any_file_system, gives_and_prunes_partitions) {
   EXPECT_EQ(space.counts[tally::pruned_partitions], 2U);
 }
 
+TEST_P(any_file_system, refuses_a_repeated_partition_column_whatever_is_pruned) {
+  put(strings{"t/a=0/f", "t/a=1/x/b=1/a=2/f", "t/a=2/f"});
+  for (const char* path : {"t", "t/a=1", "t/*", "t/a=1/x"}) {
+    for (const char* value : {"1", "2"}) {
+      const auto wanted = [&](const std::vector<partition_value>& columns) { return columns.at(0).value == value; };
+      EXPECT_TRUE(holds(message_of([&] { (void)list_inputs({at(path)}, {.uses_partitions = true}, wanted, space); }),
+                        at("t/a=1/x/b=1/a=2") + " repeats a partition column"));
+    }
+  }
+}
+
 TEST_P(any_file_system, finds_a_job_note_each_time_that_its_directory_is_reached) {
   put(strings{"r/_JOB", "r/a", "r/b"});
   const auto notes = [&](const strings& paths) { return list(paths, {.read_job_notes = true}).job_notes; };

@@ -99,6 +99,41 @@ TEST_F(webhdfs, a_job_that_dies_at_any_request_loses_no_result) {
   }
 }
 
+TEST_F(webhdfs, of_two_jobs_that_overwrite_at_once_one_wins_and_its_result_stays) {
+  const std::string out = server.url("/d/out");
+  const auto commits = [](std::unique_ptr<destination> job) {
+    return message_of([&] { job->commit("{}"); }) == "(nothing was thrown)";
+  };
+  // The second job commits and ends before each request of the first one's commit in turn.
+  for (int turn = 0;; ++turn) {
+    run_job(out, "old", true);
+    auto first = start_job(out, "first", true);
+    auto second = start_job(out, "second", true);
+    std::atomic<bool> second_won = false;
+    std::atomic<int> seen = 0;
+    server.set_pause([&] {
+      if (seen++ == turn) second_won = commits(std::move(second));
+    });
+    const bool first_won = commits(std::move(first));
+    server.set_pause({});
+    if (seen <= turn) break;
+    EXPECT_NE(first_won, second_won) << turn;
+    EXPECT_EQ(contents(out), result_with(first_won ? "first" : "second")) << turn;
+  }
+}
+
+TEST_F(webhdfs, pruning_saves_the_requests_for_most_partitions) {
+  for (int day = 0; day < 500; ++day) server.put(fmt::format("/t/day={}/f", day), "row");
+  int requests = 0;
+  server.set_fault([&](request& asked, auto& usual) {
+    ++requests;
+    return asked.path == "/t/day=0" ? fake_hdfs::exception(403, "AccessControlException", "denied") : usual();
+  });
+  const auto wanted = [](const std::vector<partition_value>& columns) { return columns.at(0).value == "7"; };
+  EXPECT_EQ(list_inputs({server.url("/t")}, {.uses_partitions = true}, wanted, space).files.size(), 1U);
+  EXPECT_LT(requests, 70);
+}
+
 TEST_F(webhdfs, an_upload_that_breaks_midway_is_sent_again) {
   const std::string bytes = random_bytes(8 * mib);
   server.uploads_to_drop = 3;
