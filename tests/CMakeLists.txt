@@ -34,7 +34,7 @@ set_tests_properties(gpu_failures PROPERTIES LABELS kernels SKIP_RETURN_CODE 77 
 # host
 gpumr_tests(host/aggregate)
 gpumr_tests(host/fs)
-gpumr_tests(host/jobs gpumr_dep::utf8proc)
+gpumr_tests(host/jobs gpumr_dep::utf8proc gpumr_dep::zlib)
 gpumr_tests(host/merge)
 
 # The whole program

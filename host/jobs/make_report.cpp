@@ -15,7 +15,7 @@ constexpr tally_text texts[] = {
     {tally::input_rows, "Input rows"},
     {tally::filtered_rows, "Rows left out by --where"},
     {tally::unmatched_lines, "Lines not matching --pattern",
-     "lines that do not match --pattern were read as rows of NULLs"},
+     "lines that do not match --pattern from their start to their end were read as rows of NULLs"},
     {tally::separator_only_rows, "Rows of only separators",
      "rows of only separators were read as empty cells, which --where 'C is not null' leaves out"},
     {tally::quoted_text_cells, "Cells that start with a quote",

@@ -5,13 +5,13 @@
 #include <array>
 
 #include "core/message.hpp"
-#include "host/aggregate/aggregate_query.hpp"
 #include "host/jobs/groupings.hpp"
+#include "host/jobs/shard_check.hpp"
 
 namespace gpumr {
 namespace {
 
-/// It covers the query because a record means nothing under another, and the finisher trusts what it is given.
+/// It covers the query because a record means nothing under another.
 class record_checksum {
  public:
   explicit record_checksum(const job& job) {
@@ -61,12 +61,21 @@ class partial_finisher final : public finisher {
 
 class partial_adder final : public backend {
  public:
-  partial_adder(const state_layout& layout, record_checksum checksum, const key_table_options& table, workspace& space,
-                run_sink& sink)
-      : layout_(&layout), checksum_(checksum), words_(layout.size()), table_(table, space.context(), sink) {}
+  partial_adder(const compiled_query& query, record_checksum checksum, edge_groups& edges,
+                const key_table_options& table, workspace& space, run_sink& sink)
+      : layout_(&query.plan.layout),
+        checksum_(checksum),
+        checker_(query, table.hasher, space.memory(), edges),
+        words_(layout_->size()),
+        table_(table, space.context(), sink) {}
 
   void take(const batch& batch) override {
-    if (batch.columns.size() != 2) throw row_error(batch.place.first_row, "this is not the SequenceFile of a shard");
+    const auto has_nulls = [&](column_view column) {
+      return std::any_of(column.cells, column.cells + batch.rows, std::mem_fn(&cell::is_null));
+    };
+    if (batch.columns.size() != 2 || std::ranges::any_of(batch.columns, has_nulls)) {
+      throw row_error(batch.place.first_row, "this is not the SequenceFile of a shard");
+    }
     const size_t state_bytes = words_.size() * sizeof(u64);
     const column_view keys = batch.columns[0];
     std::array<u64*, key_table::chunk_keys> states;
@@ -81,16 +90,21 @@ class partial_adder final : public backend {
                           "the record's checksum is wrong: it is damaged, or not of the job in _JOB");
         }
         std::memcpy(words_.data(), value.data(), state_bytes);
+        checker_.take(batch.place.split, batch.place.first_row + row, keys[row], words_.data());
         merge_state(layout_->data(), words_.size(), states[row - first], words_.data());
       }
     }
   }
 
-  void flush() override { table_.flush(); }
+  void flush() override {
+    checker_.flush();
+    table_.flush();
+  }
 
  private:
   const state_layout* layout_;
   record_checksum checksum_;
+  shard_checker checker_;
   std::vector<u64> words_;
   key_table table_;
 };
@@ -102,15 +116,18 @@ class partial_merge final : public grouping {
   [[nodiscard]] table_request request() const override {
     return {.command = command::merge, .options = {.format = input_format::seq}, .with_defaults = true};
   }
-  [[nodiscard]] const job_finisher& finisher() const override { return query_.finisher(); }
+  [[nodiscard]] const job_finisher& finisher() const override { return finisher_; }
   [[nodiscard]] std::unique_ptr<backend> make_cpu_backend(const key_table_options& table, workspace& space,
                                                           run_sink& sink) const override {
-    return std::make_unique<partial_adder>(finisher().layout(), checksum_, table, space, sink);
+    return std::make_unique<partial_adder>(query_, checksum_, edges_, table, space, sink);
   }
+  void check_all_read(const std::vector<input_file>& files) const override { edges_.check(files); }
 
  private:
-  aggregate_query query_;
+  compiled_query query_;
+  aggregate_finisher finisher_{query_};
   record_checksum checksum_;
+  mutable edge_groups edges_;
 };
 
 }  // namespace

@@ -45,6 +45,7 @@ void count_input(const grouping& job, table& rows, const std::vector<input_file>
     if (!queue.failed()) throw;  // Otherwise a split's failure is what stopped the team.
   }
   queue.throw_if_failed();
+  job.check_all_read(files);
 }
 
 }  // namespace gpumr

@@ -2,6 +2,7 @@
 
 #include "formats/table/table.hpp"
 #include "host/cpu/key_table.hpp"
+#include "host/fs/inputs.hpp"
 #include "host/merge/finisher.hpp"
 #include "host/pipeline/sink_chain.hpp"
 #include "kernels/gpu.hpp"
@@ -30,6 +31,8 @@ class grouping {
   virtual void add_stages(sink_chain& /*chain*/, backend_choice /*before*/, workspace& /*space*/) const {}
   /// A stage that every run passes, from any thread; or null.
   [[nodiscard]] virtual std::unique_ptr<run_sink> make_run_stage(run_sink& /*next*/) const { return nullptr; }
+  /// Throws for a fault in the input that shows only once every split has been read.
+  virtual void check_all_read(const std::vector<input_file>& /*files*/) const {}
 };
 
 }  // namespace gpumr

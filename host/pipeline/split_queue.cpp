@@ -16,7 +16,6 @@ namespace {
 constexpr int split_bits = 36;
 
 u64 number_of(size_t file, u64 split) { return u64{file} << split_bits | split; }
-size_t file_of(u64 number) { return number >> split_bits; }
 size_t index_in_file(u64 number) { return number & ((u64{1} << split_bits) - 1); }
 
 /// Leaves most descriptors for files whose last splits are still being read, for spills and for output.
@@ -26,6 +25,8 @@ size_t max_open_files() {
 }
 
 }  // namespace
+
+size_t file_of(u64 split_number) { return split_number >> split_bits; }
 
 split_queue::split_queue(const std::vector<input_file>& files, table& rows, const queue_options& options,
                          progress_meter& meter, team& threads)

@@ -13,6 +13,9 @@
 
 namespace gpumr {
 
+/// The index of a split's file among the job's.
+[[nodiscard]] size_t file_of(u64 split_number);
+
 struct queue_options {
   /// Whether splits must be handed out in input order. Otherwise a thread that finds a file busy opens the next.
   bool ordered = false;
