@@ -6,10 +6,14 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
 
 # Libraries that the system has only as shared ones go along, so that the program still runs anywhere.
 if(gpumr_shared_libraries)
-  set_target_properties(gpumr PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/gpumr")
+  set(beside_program "$ORIGIN/../lib/gpumr")
+  set_target_properties(gpumr PROPERTIES INSTALL_RPATH ${beside_program})
   list(GET gpumr_shared_libraries 0 first_shared)
   cmake_path(GET first_shared PARENT_PATH shared_folder)
   install(TARGETS gpumr RUNTIME_DEPENDENCY_SET needed)
+  # conda's compiler puts its own folder first, where another machine may have anything.
+  install(CODE "file(RPATH_SET FILE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_BINDIR}/gpumr\"
+                     NEW_RPATH [[${beside_program}]])")
   install(RUNTIME_DEPENDENCY_SET needed DESTINATION lib/gpumr DIRECTORIES ${shared_folder}
           PRE_EXCLUDE_REGEXES "^(ld-linux|lib(c|dl|m|pthread|rt)[.]so)")
 else()
