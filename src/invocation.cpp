@@ -26,6 +26,24 @@ const command_spec& find_command(std::string_view name) {
                                    : fmt::format("'{}' is not a command; did you mean '{}'?", name, likely));
 }
 
+/// What SQL and other tools call some options.
+constexpr std::pair<std::string_view, std::string_view> other_names[] = {
+    {"limit", "top"}, {"head", "top"},        {"n", "top"},        {"delimiter", "sep"},  {"delim", "sep"},
+    {"d", "sep"},     {"F", "sep"},           {"filter", "where"}, {"select", "columns"}, {"ignore-case", "lower"},
+    {"i", "lower"},   {"force", "overwrite"}, {"jobs", "threads"}, {"j", "threads"},      {"q", "quiet"},
+};
+
+std::string advice_on_unknown(std::string_view name, const std::vector<std::string_view>& names,
+                              const command_spec& command) {
+  if (command.operands == operands::inputs_and_output && (name == "o" || name == "out" || name == "output")) {
+    return "OUT is the last argument: " + usage_line(command);
+  }
+  const auto* const other = std::ranges::find(other_names, name, [](const auto& each) { return each.first; });
+  const std::string_view likely = closest(other != std::end(other_names) ? other->second : name, names);
+  return likely.empty() ? fmt::format("see 'gpumr {} --help'", command.name)
+                        : fmt::format("did you mean --{}?", likely);
+}
+
 /// `word` is `--name` or `--name=value`. An abbreviation is refused, since a new option could change its meaning.
 const option_spec& find_option(std::string_view word, const command_spec& command) {
   word = word == "-h" ? "--help" : split(word, '=').front();
@@ -41,9 +59,7 @@ const option_spec& find_option(std::string_view word, const command_spec& comman
                                     join(option->command_names(), ", ")));
     }
   }
-  const std::string_view likely = closest(name, names);
-  throw usage_error(likely.empty() ? fmt::format("unknown option {}; see 'gpumr {} --help'", word, command.name)
-                                   : fmt::format("unknown option {}; did you mean --{}?", word, likely));
+  throw usage_error(fmt::format("unknown option {}; {}", word, advice_on_unknown(name, names, command)));
 }
 
 /// Applies the options among `words`, which start with the command's name, and gives the other words.

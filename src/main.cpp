@@ -46,7 +46,7 @@ void run_job(const invocation& call) {
   if (call.stats != stats_style::none) {
     print_message(call.stats == stats_style::json ? stats_json(result) : stats_text(result));
   } else if (!call.quiet && !is_filter && isatty(STDERR_FILENO)) {
-    print_message(summary_text(result));
+    print_message(summary_text(result) + advice_on_output(call.job.output));
   }
 }
 

@@ -44,6 +44,15 @@ std::string summary_text(const report& result) {
                      seconds_text(result.seconds), bytes_text(bytes / result.seconds), where);
 }
 
+std::string advice_on_output(const output_options& output) {
+  const std::string path = output.path.value_or("");
+  const auto endings = {".csv", ".tsv", ".txt", ".json", ".jsonl"};
+  if (std::ranges::none_of(endings, [&](const char* ending) { return path.ends_with(ending); })) return {};
+  return fmt::format("{} {} is a directory of part files. For one file, give - as OUT and redirect it{}.\n",
+                     styled(stderr, style::yellow, "Note:"), printable(path),
+                     output.format == output_format::text ? "; --output-format says how rows are written" : "");
+}
+
 std::string stats_text(const report& result) {
   const auto line = [](std::string_view name, const std::string& value) {
     return fmt::format("  {:36} {:>15}\n", name, value);

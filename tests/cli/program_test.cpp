@@ -92,12 +92,10 @@ TEST_F(Program, CommandsPrintTheirResultAndNothingElse) {
 }
 
 TEST_F(Program, AnOptionGivenToMergeReplacesTheShardsEvenIfItIsTheDefault) {
-  const std::pair<std::string, std::string> options[] = {{"--reducers 2", "--reducers 1"},
-                                                         {"--sort count", "--sort key"},
-                                                         {"--min-count 2", "--min-count 0"},
-                                                         {"--output-format csv", "--output-format text"},
-                                                         {"--output-sep ,", R"(--output-sep '\t')"},
-                                                         {"--compress gzip", "--compress none"}};
+  const std::pair<std::string, std::string> options[] = {
+      {"--reducers 2", "--reducers 1"},           {"--sort count", "--sort key"},
+      {"--min-count 2", "--min-count 0"},         {"--output-format csv", "--output-format text"},
+      {"--output-sep ,", R"(--output-sep '\t')"}, {"--compress gzip", "--compress none"}};
   const std::string usual = "a\t1\nb\t2\n";
   for (const auto& [recorded, given] : options) {
     const auto merged = [&, &recorded = recorded](const std::string& option) {
@@ -167,6 +165,7 @@ TEST_F(Program, ASignalEndsTheJobAndLeavesNothing) {
 TEST_F(Program, TheSummaryIsForTerminals) {
   EXPECT_TRUE(holds(on_terminal("gpumr wordcount in -"), "\x1b[32mDone:\x1b[0m 2 rows from 6 B in 1 file"));
   EXPECT_TRUE(on_terminal("NO_COLOR=1 gpumr wordcount in -").starts_with("Done: 2 rows"));
+  EXPECT_TRUE(holds(on_terminal("gpumr wordcount in counts.csv"), "counts.csv is a directory of part files"));
   EXPECT_EQ(on_terminal("gpumr wordcount --quiet in -"), "");
 }
 
