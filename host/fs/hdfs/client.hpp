@@ -9,7 +9,7 @@
 
 #include "core/function_ref.hpp"
 #include "host/fs/file_system.hpp"
-#include "host/fs/hdfs/hadoop_config.hpp"
+#include "host/fs/hdfs/cluster_address.hpp"
 #include "host/fs/hdfs/http.hpp"
 
 namespace gpumr::hdfs {

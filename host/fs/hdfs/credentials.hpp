@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "host/fs/hdfs/hadoop_config.hpp"
+#include "host/fs/hdfs/cluster_address.hpp"
 
 namespace gpumr::hdfs {
 

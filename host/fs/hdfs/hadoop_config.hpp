@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "core/bytes.hpp"
-#include "host/fs/file_system.hpp"
 
 namespace gpumr::hdfs {
 
@@ -23,23 +22,13 @@ class hadoop_config {
   [[nodiscard]] std::string get(const std::string& name) const;
   /// A count, or a time such as `60s` in milliseconds.
   [[nodiscard]] std::optional<u64> number(const std::string& name) const;
+  /// The items between its commas.
+  [[nodiscard]] std::vector<std::string> list(const std::string& name) const;
   /// The names that start with `prefix`.
   [[nodiscard]] std::vector<std::string> names(const std::string& prefix) const;
 
  private:
   std::map<std::string, std::string> values_;
 };
-
-/// Where an HDFS answers.
-struct cluster_address {
-  std::string authority;               ///< The URL's own, or that of `fs.defaultFS`.
-  std::vector<std::string> namenodes;  ///< HTTP origins, of which one should be active.
-  bool high_availability = false;
-};
-
-[[nodiscard]] cluster_address find_cluster(const location& where, const hadoop_config& config);
-
-/// `authority` without its port.
-[[nodiscard]] std::string host_of(const std::string& authority);
 
 }  // namespace gpumr::hdfs

@@ -4,140 +4,15 @@
 //   old-ID   the result that it replaces, from the first of two renames until the job ends
 // A job that has published removes what was there before it did: each of those jobs is dead or has lost the race.
 
-#include <algorithm>
 #include <random>
-#include <semaphore>
 
 #include "core/message.hpp"
 #include "gpumr/gpumr.hpp"
-#include "host/fs/hdfs/client.hpp"
+#include "host/fs/hdfs/upload.hpp"
 #include "host/fs/hdfs/webhdfs.hpp"
-#include "host/fs/temporary_file.hpp"
 
 namespace gpumr::hdfs {
 namespace {
-
-/// What the files of one result share.
-class upload_group {
- public:
-  upload_group(client& to, const std::optional<std::string>& temp_dir) : server(to), copies(temp_dir) {}
-
-  void record(const std::string& name, u64 size) {
-    const std::scoped_lock guard(mutex_);
-    sizes_[name] = size;
-  }
-  [[nodiscard]] const std::map<std::string, u64>& sizes() const { return sizes_; }
-
-  client& server;
-  std::counting_semaphore<> connections{8};  ///< For files that hold one open between their writes.
-  temporary_file copies;
-  std::atomic<u64> copies_end = 0;
-
- private:
-  std::mutex mutex_;
-
-  std::map<std::string, u64> sizes_;
-};
-
-/// Streams a file to a DataNode. WebHDFS cannot resume an upload, so a local copy is kept to send again from; a file
-/// that gets no connection, or loses it, is sent from that copy when it is closed.
-class upload final : public byte_sink {
- public:
-  upload(upload_group& group, const std::string& directory, std::string name)
-      : group_(group), name_(std::move(name)), path_(join_path(directory, name_)) {}
-  upload(const upload&) = delete;
-  upload& operator=(const upload&) = delete;
-  ~upload() override { release(); }
-
-  void write(u64 /*offset*/, bytes_view bytes) override {
-    if (bytes.empty()) return;
-    if (size_ == 0 && group_.connections.try_acquire()) {
-      claimed_ = true;
-      group_.server.retry("write", path_, [&] { stream_ = group_.server.start_upload(path_); });
-    }
-    size_ += bytes.size();
-    if (stream_ && size_ > longest_copy) discard_copy();
-    if (has_copy_) keep_copy(bytes);
-    use_stream([&] { send(*stream_, bytes); });
-  }
-
-  void close() override {
-    use_stream([&] { group_.server.finish_upload(*stream_); });
-    if (!stream_) group_.server.retry("write", path_, [&] { send_copy(); }, claimed_ ? 1 : 0);
-    group_.record(name_, size_);
-    release();
-  }
-
- private:
-  /// Past this, a large result would fill the local disk for the sake of a rare retry.
-  static constexpr u64 longest_copy = 4 * gib;
-
-  struct piece {
-    u64 offset;
-    size_t size;
-  };
-
-  void keep_copy(bytes_view bytes) {
-    copy_.push_back({group_.copies_end.fetch_add(bytes.size()), bytes.size()});
-    try {
-      group_.copies.write(copy_.back().offset, bytes);
-    } catch (const error&) {
-      if (!stream_) throw;
-      discard_copy();
-    }
-  }
-
-  void discard_copy() noexcept {
-    for (const piece& part : std::exchange(copy_, {})) group_.copies.discard(part.offset, part.size);
-    has_copy_ = false;
-  }
-
-  void use_stream(function_ref<void()> action) {
-    if (!stream_) return;
-    group_.server.retry("write", path_, [&] {
-      try {
-        action();
-      } catch (const transient_error& failure) {
-        if (!has_copy_) throw error(failure.what());
-        stream_.reset();
-      }
-    });
-  }
-
-  void send(http_exchange& stream, bytes_view bytes) const {
-    if (stream.write(bytes)) return;
-    group_.server.finish_upload(stream);
-    fail<transient_error>("{} ended the upload early", stream.server());
-  }
-
-  void send_copy() const {
-    const auto stream = group_.server.start_upload(path_);
-    std::vector<u8> room(std::min<u64>(size_, 256 * kib));
-    for (const piece& part : copy_) {
-      for (size_t done = 0; done < part.size; done += room.size()) {
-        const std::span<u8> bytes(room.data(), std::min(room.size(), part.size - done));
-        group_.copies.read(part.offset + done, bytes);
-        send(*stream, bytes);
-      }
-    }
-    group_.server.finish_upload(*stream);
-  }
-
-  void release() noexcept {
-    stream_.reset();
-    discard_copy();
-    if (std::exchange(claimed_, false)) group_.connections.release();
-  }
-
-  upload_group& group_;
-  std::string name_;
-  std::string path_;
-  u64 size_ = 0;
-  bool claimed_ = false;
-  std::unique_ptr<http_exchange> stream_;
-  bool has_copy_ = true;
-  std::vector<piece> copy_;
-};
 
 class remote_staging final : public staging {
  public:
@@ -150,7 +25,7 @@ class remote_staging final : public staging {
     }
     if (server_.exists(work_) && !server_.exists(target_)) {
       for (const directory_entry& left : server_.list(work_)) {
-        if (left.name.starts_with("old-")) undo_half_replacement(server_, left.name.substr(4));
+        if (left.name.starts_with("old-")) undo_half_replacement(left.name.substr(4));
       }
     }
     const file_status replaced = server_.status(target_);
@@ -179,7 +54,7 @@ class remote_staging final : public staging {
   }
 
   [[nodiscard]] std::unique_ptr<byte_sink> create(const std::string& name) override {
-    return std::make_unique<upload>(uploads_, new_path(id_), name);
+    return make_upload(uploads_, new_path(id_), name);
   }
 
   void publish(bool replace) override {
@@ -201,9 +76,10 @@ class remote_staging final : public staging {
   [[nodiscard]] std::string new_path(const std::string& id) const { return work_ + "/new-" + id; }
   [[nodiscard]] std::string old_path(const std::string& id) const { return work_ + "/old-" + id; }
 
-  void undo_half_replacement(client& server, const std::string& id) const {
-    if (!server.exists(target_) && server.exists(old_path(id)) && server.exists(new_path(id))) {
-      server.rename(old_path(id), target_);
+  /// Puts back the result that a job had moved aside when it was killed.
+  void undo_half_replacement(const std::string& id) const {
+    if (!server_.exists(target_) && server_.exists(old_path(id)) && server_.exists(new_path(id))) {
+      server_.rename(old_path(id), target_);
     }
   }
 
