@@ -104,21 +104,29 @@ TEST_F(webhdfs, of_two_jobs_that_overwrite_at_once_one_wins_and_its_result_stays
   const auto commits = [](std::unique_ptr<destination> job) {
     return message_of([&] { job->commit("{}"); }) == "(nothing was thrown)";
   };
-  // The second job commits and ends before each request of the first one's commit in turn.
-  for (int turn = 0;; ++turn) {
-    run_job(out, "old", true);
-    auto first = start_job(out, "first", true);
-    auto second = start_job(out, "second", true);
-    std::atomic<bool> second_won = false;
-    std::atomic<int> seen = 0;
-    server.set_pause([&] {
-      if (seen++ == turn) second_won = commits(std::move(second));
-    });
-    const bool first_won = commits(std::move(first));
-    server.set_pause({});
-    if (seen <= turn) break;
-    EXPECT_NE(first_won, second_won) << turn;
-    EXPECT_EQ(contents(out), result_with(first_won ? "first" : "second")) << turn;
+  // The second job commits before each request of the first one's commit in turn, and gets some way with its removal
+  // of the first one's files and then of the work directory.
+  for (const int deletes : {0, 4, 100}) {
+    for (int turn = 0;; ++turn) {
+      run_job(out, "old", true);
+      auto first = start_job(out, "first", true);
+      auto second = start_job(out, "second", true);
+      std::atomic<bool> second_won = false;
+      std::atomic<int> seen = 0;
+      server.set_pause([&] {
+        if (seen++ != turn) return;
+        server.set_fault([left = deletes](request& asked, auto& usual) mutable {
+          return asked.op == "DELETE" && left-- <= 0 ? reply{.status = 403} : usual();
+        });
+        second_won = commits(std::move(second));
+        server.set_fault({});
+      });
+      const bool first_won = commits(std::move(first));
+      server.set_pause({});
+      if (seen <= turn) break;
+      EXPECT_NE(first_won, second_won) << turn;
+      EXPECT_EQ(contents(out), result_with(first_won ? "first" : "second")) << turn;
+    }
   }
 }
 
