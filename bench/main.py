@@ -24,6 +24,8 @@ from workloads import Workloads
 ROOT = Path(__file__).resolve().parents[1]
 LIBRARY_JOB = "bench/library_job"
 DEFAULT_SUITES = ["wordcount", "aggregate"]
+PACKAGES = {"DuckDB": "duckdb", "Polars": "polars", "ClickHouse": "chdb"}
+CORES = len(os.sched_getaffinity(0))
 
 
 @dataclass
@@ -69,7 +71,7 @@ class Bench:
 
     def peers_for(self, case: Case) -> list[str]:
         names = [name for name in case.peers if self.options.hadoop_tool or name not in NEED_HADOOP_TOOL]
-        return names if case.speedup and not self.options.no_peers else []
+        return [name for name in names if case.speedup and name not in self.options.without]
 
     def run(self, case: Case) -> Result:
         baseline = None
@@ -112,6 +114,8 @@ def row(result: Result, peers: list[str]) -> dict[str, str]:
     cells = {"job": "`" + case.command.replace("|", "\\|") + "`" + ("" if case.route == "file" else f", {case.route}")}
     cells["MB"] = f"{result.input_bytes / 1e6:.{0 if result.input_bytes >= 1e6 else 3}f}"
     cells["gpumr"] = timing_cell(result.gpumr)
+    if CORES > 1:
+        cells["serial"] = f"{result.gpumr.serial_share(CORES):.1%}"
     for name in set(peers) & set(result.peers):
         cells[name] = timing_cell(result.peers[name]) + (" **differs**" if name in result.differing else "")
     if finished := [timing.seconds for timing in result.peers.values() if timing]:
@@ -123,7 +127,7 @@ def row(result: Result, peers: list[str]) -> dict[str, str]:
 
 def run_suite(bench: Bench, suite: str, cases: list[Case]) -> list[Result]:
     peers = [name for name in PEERS if any(name in bench.peers_for(case) for case in cases)]
-    columns = ["job", "MB", "gpumr", *peers, *(["speed-up (target)"] if peers else [])]
+    columns = ["job", "MB", "gpumr", "serial", *peers, *(["speed-up (target)"] if peers else [])]
     columns += ["time / baseline (limit)"] if any(case.baseline for case in cases) else []
     print(f"\n## {suite}\n\n| {' | '.join(columns)} |\n|{' --- |' * len(columns)}", flush=True)
     results = []
@@ -140,7 +144,7 @@ def run_suite(bench: Bench, suite: str, cases: list[Case]) -> list[Result]:
 
 def machine() -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    return f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else os.uname().machine}"
+    return f"{CORES} cores of {model[1] if model else os.uname().machine}"
 
 
 def parse_options() -> argparse.Namespace:
@@ -157,7 +161,8 @@ def parse_options() -> argparse.Namespace:
     add("--prepare", action="store_true", help="make the workloads and time nothing")
     add("--repeat", type=int, default=3, metavar="N", help="report the best of N runs (default: 3)")
     add("--peer-repeat", type=int, metavar="N", help="another number of runs for the peers")
-    add("--no-peers", action="store_true")
+    add("--without", action="append", default=[], choices=PEERS, help="leave out a peer")
+    add("--no-peers", dest="without", action="store_const", const=list(PEERS))
     add("--hadoop-tool", type=absolute, metavar="PATH", help="runs Hadoop's classes: writes containers, and is a peer")
     add("--json", type=Path, metavar="FILE", help="also save the results, for bench/run chart")
     add("--verbose", action="store_true", help="show the peers' queries")
@@ -195,8 +200,8 @@ def main() -> int:
         os.sync()  # Or the first job's flush would wait for the workloads'.
         if options.prepare:
             return 0
-        versions = {name: version(name) for name in ("duckdb", "polars", "chdb")}
-        print(f"Time and peak memory on {machine()}; {', '.join(' '.join(pair) for pair in versions.items())}.")
+        versions = {package: version(package) for peer, package in PACKAGES.items() if peer not in options.without}
+        print(f"Time and peak memory on {machine()}{''.join(f'; {name} {number}' for name, number in versions.items())}.")
         results = [result for name, suite in suites.items() if suite for result in run_suite(bench, name, suite)]
     if options.json:
         saved = {"machine": machine(), "versions": versions, "results": [asdict(result) for result in results]}
