@@ -36,9 +36,9 @@ LIGHT_OPTIONS = ["--lower", "--words", r"--split '\W+'", "--split ' ' --empty hi
 GROUP_COUNTS = [step * 10**power for power in range(7) for step in (1, 3)] + [10**7]
 
 
-def wide_pass(text: str, size: str) -> list[Case]:
+def wide_pass(size: str) -> list[Case]:
     """Every command, format, codec, tokenizer and output option. `size` ends the name of each workload."""
-    text = f"{text}{size}.txt"
+    text = f"server{size}.txt"
     plain = f"wordcount {text}"
     sales = f"sales{size}.tsv"
     more_options = ["--no-split", "--chars", "--ngrams 2", TRUE_REGEX, "--keep '^.{3}$'", "--min-count 5"]
@@ -52,14 +52,19 @@ def wide_pass(text: str, size: str) -> list[Case]:
         f"{TWO_KEYS} wide{size}.csv",
         f"{LOG} access{size}.log",
     ]
+    with_clickhouse = [
+        *(f"{plain}.{ending}" for ending in ("xz", "lz4")),
+        *(f"wordcount --output-format {name} {text}" for name in ("csv", "jsonl")),
+        *(f"wordcount --compress {codec} {text}" for codec in ("gzip", "zstd")),
+    ]
     writers = [
         "--reducers 8",
         "--route 'short=^.{1,3}$'",
-        *(f"--output-format {name}" for name in ("csv", "excel", "jsonl", "seq", "rc")),
-        *(f"--compress {codec}" for codec in ("gzip", "deflate", "bzip2", "snappy", "lz4", "zstd")),
+        *(f"--output-format {name}" for name in ("excel", "seq", "rc")),
+        *(f"--compress {codec}" for codec in ("deflate", "bzip2", "snappy", "lz4")),
     ]
     alone = [
-        *(f"{plain}.{ending}" for ending in ("bz2", "xz", "lz4", "none.seq", "lz4.seq", "none.rc", "zstd.rc")),
+        *(f"{plain}.{ending}" for ending in ("bz2", "none.seq", "lz4.seq", "none.rc", "zstd.rc")),
         *(f"wordcount {option} {text}" for option in writers),
         f"cat {text}.snappy.seq",
         f"convert --output-format seq --compress snappy {text}",
@@ -68,6 +73,7 @@ def wide_pass(text: str, size: str) -> list[Case]:
     return [
         *(Case(job, 2, route=route) for job in (plain, f"{STATIONS} stations{size}.txt") for route in routes[1:]),
         *(Case(job, 2) for job in [plain, *with_peers]),
+        *(Case(job, 2, ("ClickHouse",)) for job in with_clickhouse),
         *(Case(job, baseline=plain) for job in alone),
         Case(f"map {text}", baseline=plain, route="pipe"),
     ]
@@ -125,7 +131,7 @@ SUITES: dict[str, list[Case]] = {
         Case("wordcount english-10x.txt", baseline=ENGLISH, slowdown=13),
         Case("wordcount --memory 1G identifiers-10x.txt", baseline=SMALL_MEMORY, slowdown=13),
     ],
-    "wide-1K": wide_pass("russian", ".1K"),
-    "wide-10M": wide_pass("russian", ".10M"),
-    "wide-full": wide_pass("english", ""),
+    "wide-1K": wide_pass(".1K"),
+    "wide-10M": wide_pass(".10M"),
+    "wide-full": wide_pass(""),
 }

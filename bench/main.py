@@ -17,7 +17,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 from cases import SUITES, Case, Route
-from measure import Timing, ToolError, digest, fill_page_cache, measure, same_values
+from compare import same_result
+from measure import Timing, ToolError, fill_page_cache, measure
 from peers import NEED_HADOOP_TOOL, PEERS, Job
 from workloads import Workloads
 
@@ -81,7 +82,8 @@ class Bench:
         size = sum(path.stat().st_size for path in (source.iterdir() if source.is_dir() else [source]))
         result = Result(case, size, self.time_gpumr(case.command, case.route), baseline)
         for name in self.peers_for(case):
-            command = PEERS[name](Job.parse(words, source, self.theirs, self.options.hadoop_tool))
+            job = Job.parse(words, source, self.theirs, self.options.hadoop_tool)
+            command = PEERS[name](job)
             if self.options.verbose:
                 print(f"{name}: {command[-1]}", file=sys.stderr)
             try:
@@ -90,8 +92,7 @@ class Bench:
                 print(f"{name} failed on {case.command}: {failure}", file=sys.stderr)
                 result.peers[name] = None
                 continue
-            exact = digest(self.ours) == digest(self.theirs)
-            if not (exact or (words[0] == "aggregate" and same_values(self.ours, self.theirs))):
+            if not same_result(self.ours, self.theirs, job.options):
                 result.differing.append(name)
         return result
 

@@ -1,14 +1,11 @@
-"""Times whole processes and compares what they wrote."""
+"""Times whole processes."""
 
-import hashlib
 import resource
 import shutil
 import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
-
-import polars as pl
 
 
 @dataclass
@@ -63,28 +60,3 @@ def measure(command: list[str], output: Path, repeat: int) -> Timing:
         peaks.append(int(usage.read_text()) / 1024)
     seconds, cpu_seconds = min(times)
     return Timing(seconds, max(peaks), cpu_seconds)
-
-
-def digest(output: Path) -> bytes:
-    state = hashlib.sha256()
-    for path in files_in(output):
-        with path.open("rb") as file:
-            while block := file.read(1 << 20):
-                state.update(block)
-    return state.digest()
-
-
-def same_values(ours: Path, theirs: Path) -> bool:
-    """Equal keys, and numbers that differ by no more than a floating-point sum or a rounded average can."""
-    left, right = (
-        pl.read_csv(files_in(path)[0], separator="\t", quote_char=None, has_header=False, infer_schema=False)
-        for path in (ours, theirs)
-    )
-    if left.shape != right.shape:
-        return False
-    for one, other in zip(left, right, strict=True):
-        if not one.equals(other):
-            exact, inexact = (column.cast(pl.Float64, strict=False) for column in (one, other))
-            if not ((exact - inexact).abs() <= 1e-6 + 1e-11 * exact.abs()).fill_null(False).all():
-                return False
-    return True

@@ -44,6 +44,8 @@ class Job:
         parser.add_argument("command")
         for name in "split empty ngrams keep top sort min-count memory sep pattern by agg where".split():
             parser.add_argument(f"--{name}")
+        for name in ("output-format", "compress"):
+            parser.add_argument(f"--{name}")
         for name in ("lower", "words", "chars", "no-split"):
             parser.add_argument(f"--{name}", action="store_true")
         return Job(parser.parse_args(words), source, output, hadoop_tool)
@@ -217,11 +219,14 @@ def clickhouse_rows(job: Job) -> str:
 
 
 def clickhouse(job: Job) -> list[str]:
-    settings = f"format_csv_delimiter = {quoted(job.separator)}"
+    settings = f"format_csv_delimiter = {quoted(',' if job.counts_words else job.separator)}"
     if job.options.pattern:
         settings += f", format_regexp = {clickhouse_quoted(job.options.pattern)}"
     query = job.select(clickhouse_rows(job), "match(w, {})")
-    sql = f"INSERT INTO FUNCTION file({quoted(job.output)}, TabSeparatedRaw) {query} SETTINGS {settings}"
+    layout = {None: "TabSeparatedRaw", "csv": "CSVWithNames", "jsonl": "JSONEachRow"}[job.options.output_format]
+    codec = {None: "none", "gzip": "gz", "zstd": "zstd"}[job.options.compress]
+    target = f"file({quoted(job.output)}, {layout}, 'auto', {quoted(codec)})"
+    sql = f"INSERT INTO FUNCTION {target} {query} SETTINGS {settings}"
     return [sys.executable, "-c", f"import chdb; chdb.query({sql!r})"]
 
 

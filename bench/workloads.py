@@ -100,6 +100,25 @@ def source_code(path: Path, _: Random) -> None:
     repeat(path, for_every_tool(bytes(text)), max(1, round(300 * MB / len(text))))
 
 
+def server_log(path: Path, random: Random) -> None:
+    """A few hot words beside nearly unique times, and request numbers that recur over a few lines."""
+    rows = 4 * MB
+    words = vocabulary(random, "etaoinshrdlcumwfgypbvk", 50_000, 2, 12)
+    classes = "org.example." + words[:300] + "." + words[300:600].str.to_titlecase()
+    times = pl.Series(1_709_596_800_000 + np.cumsum(random.integers(40, size=rows))).cast(pl.Datetime("ms"))
+    line = pl.format(
+        "{} {} [worker-{}] {}: {} request={} took {} ms",
+        times.dt.strftime("%F %T,%3f"),
+        pl.Series(random.choice(["INFO", "DEBUG", "WARN", "ERROR"], rows, p=[0.7, 0.25, 0.04, 0.01])),
+        pl.Series(random.integers(64, size=rows)),
+        classes.gather(zipf(random, len(classes), rows)),
+        pl.concat_str([words.gather(zipf(random, len(words), rows)) for _ in range(5)], separator=" "),
+        numbered("", (np.arange(rows) // 4 + random.integers(8, size=rows)) * 2_654_435_761 % 10**12, 12),
+        pl.Series(zipf(random, 5_000, rows)),
+    )
+    pl.select(line).write_csv(path, include_header=False, quote_style="never")
+
+
 def stations(path: Path, random: Random) -> None:
     """The One Billion Row Challenge's shape: 413 names, and 40 million temperatures with one decimal."""
     names = vocabulary(random, "aeionrlstukmdbghcéü", 600, 3, 12).str.to_titlecase()
@@ -174,6 +193,7 @@ GENERATED: dict[str, Callable[..., None]] = {
     r"chinese\.txt": chinese,
     r"russian\.txt": russian,
     r"source\.txt": source_code,
+    r"server\.txt": server_log,
     r"two-lines\.txt": lambda path, _: path.write_text("to be or\nnot to be\n"),
     r"stations\.txt": stations,
     r"groups-(\d+)\.txt": groups,
