@@ -53,7 +53,7 @@ def wide_pass(size: str) -> list[Case]:
         f"{LOG} access{size}.log",
     ]
     with_clickhouse = [
-        *(f"{plain}.{ending}" for ending in ("xz", "lz4")),
+        *(f"{plain}.{ending}" for ending in ("xz", "blocks.xz", "lz4")),
         *(f"wordcount --output-format {name} {text}" for name in ("csv", "jsonl")),
         *(f"wordcount --compress {codec} {text}" for codec in ("gzip", "zstd")),
     ]

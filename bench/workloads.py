@@ -201,7 +201,7 @@ GENERATED: dict[str, Callable[..., None]] = {
     r"wide\.csv": wide,
     r"access\.log": access_log,
 }
-COMPRESSORS = {"gz": "gzip", "zst": "zstd", "bz2": "bzip2", "xz": "xz -1", "lz4": "lz4"}
+COMPRESSORS = {"gz": "gzip", "zst": "zstd", "bz2": "bzip2", "xz": "xz -1 -T1", "lz4": "lz4"}
 
 
 @dataclass
@@ -210,6 +210,7 @@ class Workloads:
 
     NAME.10M.EXT, NAME.1K.EXT   its first lines
     NAME.EXT.gz                 compressed by the codec's own tool; likewise zst, bz2, xz and lz4
+    NAME.EXT.blocks.xz          the same by several threads, which write separate blocks
     NAME.EXT.CODEC.seq          a SequenceFile; likewise rc, and `record` for one compressed record by record
     NAME.EXT.files              a folder of 10,000 pieces
     NAME.EXT.counts             a folder of the word counts of four pieces
@@ -236,8 +237,9 @@ class Workloads:
                 return
         stem, _, ending = name.rpartition(".")
         if ending in COMPRESSORS:
+            command = COMPRESSORS[ending].split() + (["-T2"] if stem.endswith(".blocks") else [])
             with path.open("wb") as file:
-                subprocess.run([*COMPRESSORS[ending].split(), "-c", self.get(stem)], stdout=file, check=True)
+                subprocess.run([*command, "-c", self.get(stem.removesuffix(".blocks"))], stdout=file, check=True)
         elif ending in ("seq", "rc", "record"):
             text, _, codec = stem.rpartition(".")
             self._container(self.get(text), ending, codec, path)

@@ -13,7 +13,7 @@ class member_stream final : public decoded_stream {
  public:
   member_stream(byte_source& stored, codec which, const job_context& context)
       : decoded_stream(stored, std::string(names_of(which).name), context),
-        decoder_(make_stream_decoder(which, context.memory)),
+        decoder_(make_stream_decoder(which, context.memory, context.threads)),
         may_be_padded_(which == codec::gzip || which == codec::xz),
         pads_only_end_(which == codec::gzip) {}
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <mutex>
 #include <vector>
 
 #include "core/memory.hpp"
@@ -8,6 +9,7 @@
 namespace gpumr {
 
 /// Serves a C library's few, large allocations from the budget. What it frees is kept for its next stream.
+/// The library may call it from threads of its own.
 class library_heap {
  public:
   explicit library_heap(memory_budget& memory) : memory_(&memory) {}
@@ -22,6 +24,7 @@ class library_heap {
 
   /// Throws what made an allocation fail, since the library could not.
   void rethrow_failure() {
+    const std::scoped_lock lock(mutex_);
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
@@ -33,6 +36,7 @@ class library_heap {
   };
 
   memory_budget* memory_;
+  std::mutex mutex_;
   std::vector<entry> entries_;
   std::exception_ptr failure_;
 };

@@ -130,6 +130,18 @@ TEST_F(codecs, idle_threads_decode_ahead) {
   }
 }
 
+TEST_F(codecs, xz_blocks_are_decoded_side_by_side) {
+  context.threads = 3;
+  const std::string file = read_file(fixture("hadoop/lines.txt.blocks.xz"));
+  EXPECT_EQ(read_decoded(open_input("a.xz", file + file, true, space), 7), lines + lines);
+  for (size_t at = 0; at < file.size(); at += 3) {
+    EXPECT_TRUE(refusal("a.xz", file.substr(0, at)).starts_with("a.xz: at byte ")) << at;
+    std::string damaged = file;
+    damaged[at] = static_cast<char>(damaged[at] ^ 4);
+    EXPECT_EQ(unless_refused([&] { return decoded("a.xz", damaged); }).value_or(lines), lines) << at;
+  }
+}
+
 TEST_F(codecs, a_bzip2_block_may_hold_the_magic_number) {
   // A block lists the bytes that it uses as a bitmap, which these make read as the number.
   std::string alphabet;
