@@ -32,9 +32,11 @@ class key_arena {
  public:
   explicit key_arena(memory_budget& budget) : budget_(&budget) {}
 
+  [[nodiscard]] bool has_room(size_t size) const { return !blocks_.empty() && size <= blocks_.back().size() - used_; }
+
   /// Padded room for `size` bytes.
   [[nodiscard]] u8* allocate(size_t size) {
-    if (blocks_.empty() || size > blocks_.back().size() - used_) add_block(size);
+    if (!has_room(size)) add_block(size);
     return blocks_.back().data() + std::exchange(used_, used_ + size);
   }
 

@@ -28,11 +28,11 @@ namespace gpumr {
 
 /// Fetches the first cache lines of a long key. It is harmless on any other.
 [[gnu::always_inline]] inline void prefetch_bytes(const packed_key& key, size_t size) {
-  const u64 start = key.is_long() ? key.low : reinterpret_cast<std::uintptr_t>(&key);
+  const u8* const start = key.bytes().data();
   const size_t last = std::min<size_t>(size - 1, 128);
-  for (const size_t at : {size_t{0}, last / 2, last}) {
-    __builtin_prefetch(reinterpret_cast<const void*>(start + at));  // NOLINT(performance-no-int-to-ptr)
-  }
+  __builtin_prefetch(start);
+  __builtin_prefetch(start + last / 2);
+  __builtin_prefetch(start + last);
 }
 
 inline size_t common_prefix(bytes_view a, bytes_view b) {

@@ -14,8 +14,7 @@ class run_writer {
 
   /// As `run::add`.
   u64* add(packed_key key) {
-    if (current_.words.size() + current_.stride > current_.words.capacity() ||
-        current_.long_keys.allocated_bytes() > run_bytes_) [[unlikely]] {
+    if (current_.words.size() + current_.stride > current_.words.capacity() || ends_arena(key)) [[unlikely]] {
       flush();
       current_.words.reserve(run_bytes_ / sizeof(u64));
     }
@@ -37,6 +36,12 @@ class run_writer {
   }
 
  private:
+  /// A run ends before its arena takes another block, not after, when that block would stay nearly empty.
+  [[nodiscard]] bool ends_arena(packed_key key) const {
+    const key_arena& arena = current_.long_keys;
+    return key.is_long() && !arena.has_room(key.long_size()) && arena.allocated_bytes() > run_bytes_;
+  }
+
   run current_;
   size_t run_bytes_;
   run_sink* sink_;
