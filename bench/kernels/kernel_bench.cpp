@@ -3,6 +3,7 @@
 #include <chrono>
 #include <deque>
 #include <fstream>
+#include <future>
 #include <map>
 #include <sstream>
 
@@ -24,13 +25,14 @@ constexpr const char* usage = R"(usage: kernel_bench english=FILE [NAME=VALUE...
   memory=16384  MiB for the device's table
   baseline=1    0 leaves out the Thrust word count
   write=FILE    writes the text of the `only` workload, and runs nothing
+  read=FILE     gives the `only` workload this text instead
 )";
 
 using settings = std::map<std::string, std::string>;
 
 settings read_settings(std::span<char*> arguments) {
-  settings given = {{"english", ""}, {"scale", "1"},      {"only", ""},      {"repeat", "3"},
-                    {"batch", "32"}, {"memory", "16384"}, {"baseline", "1"}, {"write", ""}};
+  settings given = {{"english", ""},     {"scale", "1"},    {"only", ""},  {"repeat", "3"}, {"batch", "32"},
+                    {"memory", "16384"}, {"baseline", "1"}, {"write", ""}, {"read", ""}};
   for (const std::string argument : arguments) {
     const size_t equals = argument.find('=');
     const auto setting = given.find(argument.substr(0, equals));
@@ -106,8 +108,7 @@ measurement measure(const gpu::device_job& job, const delimited_layout* layout, 
   return result;
 }
 
-void report(const workload& workload, const settings& given) {
-  const std::string text = workload.make_text();
+void report(const workload& workload, const std::string& text, const settings& given) {
   const bool counts_words = workload.agg.empty();
   std::optional<aggregate_query> query;
   delimited_layout layout{.null_text = "\\N"};
@@ -147,9 +148,19 @@ void run_benchmarks(const settings& given) {
     if (!(std::ofstream(path) << chosen.front().make_text() << std::flush)) fail("cannot write {}", path);
     return;
   }
+
+  // Making the texts takes far longer than counting them.
+  std::vector<std::future<std::string>> texts;
+  texts.reserve(chosen.size());
+  for (const workload& workload : chosen) {
+    const std::string& path = given.at("read");
+    texts.push_back(
+        std::async(std::launch::async, [&] { return path.empty() ? workload.make_text() : read_text(path); }));
+  }
+  for (const auto& text : texts) text.wait();
   fmt::print("| workload | MB | counted | records | GB/s | GB/s, sorted and on the host | Thrust GB/s |\n");
   fmt::print("| --- | ---: | ---: | ---: | ---: | ---: | ---: |\n");
-  for (const workload& workload : chosen) report(workload, given);
+  for (size_t i = 0; i < chosen.size(); ++i) report(chosen[i], texts[i].get(), given);
 }
 
 }  // namespace
