@@ -36,7 +36,9 @@ namespace gpumr {
 }
 
 inline size_t common_prefix(bytes_view a, bytes_view b) {
-  return static_cast<size_t>(std::ranges::mismatch(a, b).in1 - a.begin());
+  size_t at = 0;
+  while (at + 8 <= std::min(a.size(), b.size()) && load<u64>(&a[at]) == load<u64>(&b[at])) at += 8;
+  return static_cast<size_t>(std::ranges::mismatch(a.subspan(at), b.subspan(at)).in1 - a.begin());
 }
 
 /// A start of `key` that is still above `before`, and no shorter than a short key can be. It stands for `key` in an

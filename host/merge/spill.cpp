@@ -1,14 +1,16 @@
 #include "host/merge/spill.hpp"
 
 #include "host/merge/key_order.hpp"
+#include "host/merge/record_coding.hpp"
 
 namespace gpumr {
 namespace {
 
 struct block {
   u64 offset;
+  u64 coded_bytes;
   u32 records;
-  u32 bytes;
+  u32 bytes;              ///< Once it is decoded.
   packed_key last_start;  ///< The start of its last key, so that a range that begins later need not read it.
 };
 
@@ -16,6 +18,7 @@ constexpr size_t block_words = sizeof(block) / sizeof(u64);
 /// Keys that share a long prefix make long index entries, and so get larger blocks.
 constexpr size_t bytes_per_index_byte = 256;
 constexpr size_t max_block_bytes = 16 * mib;
+constexpr size_t max_read_bytes = 128 * kib;
 
 }  // namespace
 
@@ -36,19 +39,11 @@ u64 spill::write(const key_ranges& ranges, size_t range, records_view sorted, bu
     size_t bytes = 0;
     while (last < sorted.size && bytes < wanted) bytes += record_bytes(sorted.key(last++), stride_);
     bytes += -bytes % sizeof(u64);
-    blocks.emplace_back(key, block{scratch.size(), static_cast<u32>(last - first), static_cast<u32>(bytes),
-                                   key_hasher().pack(parting_key({}, sorted.key(last - 1).bytes()))});
-
-    u8* const start = scratch.room_for(bytes);
-    size_t used = (last - first) * stride_ * sizeof(u64);
-    std::memcpy(start, sorted[first], used);
-    for (size_t i = 0; used != bytes && i < last - first; ++i) {
-      packed_key& copied = key_of(reinterpret_cast<u64*>(start) + i * stride_);
-      if (!copied.is_long()) continue;
-      copy_padded(start + used, copied.long_data(), copied.long_size());
-      copied.low = std::exchange(used, used + copied.long_size());
-    }
-    scratch.set_end(start + bytes);
+    const size_t start = scratch.size();
+    append_coded(sorted.slice(first, last - first), scratch);
+    blocks.emplace_back(key,
+                        block{start, scratch.size() - start, static_cast<u32>(last - first), static_cast<u32>(bytes),
+                              key_hasher().pack(parting_key({}, sorted.key(last - 1).bytes()))});
   }
 
   const u64 offset = end_.fetch_add(scratch.size());
@@ -58,6 +53,7 @@ u64 spill::write(const key_ranges& ranges, size_t range, records_view sorted, bu
   range_blocks_[range] = {index_.size(), blocks.size()};
   for (auto& [key, written] : blocks) {
     written.offset += offset;
+    bytes_ += written.bytes;
     store(index_.add(key_hasher().pack(key)), written);
   }
   return scratch.size();
@@ -90,33 +86,31 @@ size_t spill::bytes_to_read(const key_ranges& ranges, size_t range) const {
   return total;
 }
 
-u8* spill::read(const key_ranges& ranges, size_t range, u8* into, std::vector<records_view>& pieces) const {
+u8* spill::read(const key_ranges& ranges, size_t range, u8* into, std::vector<records_view>& pieces,
+                buffer<u8>& scratch) const {
   const auto [first, last] = blocks_of(ranges, range);
   const auto block_at = [&](size_t i) { return load<block>(index().state(i)); };
-  for (size_t from = first, to = first, filled = 0; from < last; from = to) {
+  for (size_t i = first; i < last;) {
+    // Blocks that follow each other in the file are read together.
+    const u64 offset = block_at(i).offset;
+    size_t end = i;
     size_t size = 0;
-    while (to < last && block_at(to).offset == block_at(from).offset + size) size += block_at(to++).bytes;
-    file_.read(block_at(from).offset, {into + filled, size});
-    filled += size;
-  }
+    while (end < last && block_at(end).offset == offset + size && size < max_read_bytes)
+      size += block_at(end++).coded_bytes;
+    scratch.reset(size);
+    file_.read(offset, scratch);
 
-  u8* start = into;
-  for (size_t i = first; i < last; start += block_at(i++).bytes) {
-    auto* const words = reinterpret_cast<u64*>(start);
-    records_view records{words, block_at(i).records, stride_};
-    if (block_at(i).bytes != records.size * stride_ * sizeof(u64)) {
-      for (size_t r = 0; r < records.size; ++r) {
-        packed_key& key = key_of(words + r * stride_);
-        if (key.is_long()) key.low += reinterpret_cast<std::uintptr_t>(start);
+    for (; i < end; into += block_at(i++).bytes) {
+      records_view records =
+          decode_records(scratch.view().from(block_at(i).offset - offset), block_at(i).records, stride_, into);
+      if (i == first || i + 1 == last) {
+        const auto [from, to] = ranges.find(range, records);
+        records = records.slice(from, to - from);
       }
+      pieces.push_back(records);
     }
-    if (i == first || i + 1 == last) {
-      const auto [from, to] = ranges.find(range, records);
-      records = records.slice(from, to - from);
-    }
-    pieces.push_back(records);
   }
-  return start;
+  return into;
 }
 
 }  // namespace gpumr

@@ -11,7 +11,6 @@
 namespace gpumr {
 
 /// A sorted run on disk, in small blocks with an index in memory, so that any range of keys can be read alone.
-/// A block is its records and then its long keys' bytes.
 class spill {
  public:
   spill(const std::optional<std::string>& directory, memory_budget& budget, size_t stride, size_t range_count);
@@ -21,13 +20,15 @@ class spill {
   void seal();
 
   /// Reads the blocks that meet a range, adds its records there to `pieces`, and returns the end of what it read.
-  u8* read(const key_ranges& ranges, size_t range, u8* into, std::vector<records_view>& pieces) const;
+  u8* read(const key_ranges& ranges, size_t range, u8* into, std::vector<records_view>& pieces,
+           buffer<u8>& scratch) const;
   [[nodiscard]] size_t bytes_to_read(const key_ranges& ranges, size_t range) const;
 
   /// A record for each block: a key that parts it from the block before, and a `block` as its state.
   [[nodiscard]] records_view index() const { return index_.records(); }
+  /// Both as they would be in memory.
   [[nodiscard]] u64 block_bytes(size_t index) const;
-  [[nodiscard]] u64 bytes() const { return end_; }
+  [[nodiscard]] u64 bytes() const { return bytes_; }
 
  private:
   [[nodiscard]] std::pair<size_t, size_t> blocks_of(const key_ranges& ranges, size_t range) const;
@@ -37,6 +38,7 @@ class spill {
   size_t stride_;
   size_t target_block_bytes_;
   std::mutex mutex_;
+  u64 bytes_ = 0;
   std::vector<std::pair<size_t, size_t>> range_blocks_;  ///< Until `seal`: where each range's are in the index.
   run index_;
 };

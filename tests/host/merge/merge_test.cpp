@@ -4,7 +4,9 @@
 #include <random>
 #include <set>
 
+#include "host/merge/key_order.hpp"
 #include "host/merge/key_sorter.hpp"
+#include "host/merge/record_coding.hpp"
 #include "host/merge/run_store.hpp"
 #include "support/environment.hpp"
 
@@ -70,6 +72,34 @@ TEST(key_ranges, a_key_is_in_the_range_after_the_last_splitter_not_above_it) {
         .classify(records.records(), records.long_keys.allocated_bytes() != 0, found.data());
     for (size_t i = 0; i < keys.size(); ++i) {
       ASSERT_EQ(found[i], std::ranges::upper_bound(splitters, keys[i]) - splitters.begin()) << "seed " << seed;
+    }
+  }
+}
+
+TEST(record_coding, keys_and_states_come_back_whole) {
+  test::environment env;
+  for (u32 seed = 0; seed < 24; ++seed) {
+    std::vector<std::string> keys = awkward_keys(seed, 500);
+    keys.insert(keys.end(), {"", std::string(15, '\0'), std::string(15, '\xff'), std::string(70'000, 'k')});
+    std::ranges::sort(keys);
+    const run packed = run_of(keys, env.memory);
+    std::mt19937_64 random(seed);
+    run records(env.memory, 3);
+    size_t bytes = 0;
+    for (size_t i = 0; i < keys.size(); ++i) {
+      std::generate_n(records.add(packed.records().key(i)), 3,
+                      [&] { return static_cast<i64>(random()) >> random() % 64; });
+      bytes += record_bytes(packed.records().key(i), records.stride);
+    }
+
+    buffer<u8> coded(env.memory);
+    append_coded(records.records(), coded);
+    EXPECT_LT(coded.size(), bytes);
+    buffer<u8> space(env.memory, bytes);
+    const records_view decoded = decode_records(coded.view(), keys.size(), records.stride, space.data());
+    for (size_t i = 0; i < keys.size(); ++i) {
+      ASSERT_TRUE(same_key(decoded.key(i), packed.records().key(i))) << "seed " << seed;
+      ASSERT_TRUE(std::equal(decoded.state(i), decoded[i + 1], records.records().state(i))) << "seed " << seed;
     }
   }
 }

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/run.hpp"
+
+/// Sorted records as a spill holds them: of each key only the bytes that the one before it lacks, and each word of a
+/// state as a vint. That is a fifth of their size in memory, for a few nanoseconds each.
+namespace gpumr {
+
+void append_coded(records_view sorted, buffer<u8>& out);
+
+/// Writes `size` records to `into`, which is padded, and after them the bytes of their long keys.
+[[nodiscard]] records_view decode_records(padded_view coded, size_t size, size_t stride, u8* into);
+
+}  // namespace gpumr
