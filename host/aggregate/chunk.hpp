@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "core/context.hpp"
-#include "host/aggregate/bad_value_error.hpp"
 #include "host/aggregate/cell_scans.hpp"
 #include "host/aggregate/compiled_query.hpp"
 #include "host/cpu/key_table.hpp"
+#include "host/pipeline/bad_value_error.hpp"
 
 namespace gpumr {
 

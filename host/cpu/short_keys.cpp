@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "host/merge/key_order.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "host/cpu/short_keys.cpp"
 #include <hwy/foreach_target.h>
@@ -22,8 +24,7 @@ struct alignas(32) size_mask {
 constexpr auto size_masks = [] {
   std::array<size_mask, packed_key::max_short_size + 2> masks{};
   for (u32 size = 0; size <= packed_key::max_short_size; ++size) {
-    masks[size] = {packed_key::of_short(~u64{0}, ~u64{0}, size), packed_key::of_short(0, 0, size)};
-    masks[size].keep.high ^= masks[size].tag.high;
+    masks[size] = {short_key_mask(size), packed_key::of_short(0, 0, size)};
   }
   masks.back().tag = too_long;
   return masks;

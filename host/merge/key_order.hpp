@@ -15,6 +15,12 @@ namespace gpumr {
   return __builtin_bswap64(load<u64>(key.data() + start)) & ~(~u64{0} >> half_shift >> half_shift);
 }
 
+/// Ones in the bytes of a short key of this size.
+constexpr packed_key short_key_mask(u32 size) {
+  const packed_key ones = packed_key::of_short(~u64{0}, ~u64{0}, size);
+  return {ones.low, ones.high ^ packed_key::of_short(0, 0, size).high};
+}
+
 [[gnu::always_inline]] inline bool same_key(const packed_key& a, const packed_key& b) {
   if (a.high != b.high) return false;
   if (a.low == b.low) return true;

@@ -12,13 +12,9 @@
 namespace gpumr {
 namespace {
 
-/// For each size, ones in that many bytes.
 constexpr auto first_bytes = [] {
   std::array<packed_key, packed_key::max_short_size + 1> masks{};
-  for (u32 size = 0; size < masks.size(); ++size) {
-    masks[size] = packed_key::of_short(~u64{0}, ~u64{0}, size);
-    masks[size].high ^= packed_key::of_short(0, 0, size).high;
-  }
+  for (u32 size = 0; size < masks.size(); ++size) masks[size] = short_key_mask(size);
   return masks;
 }();
 

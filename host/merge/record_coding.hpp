@@ -3,7 +3,7 @@
 #include "core/run.hpp"
 
 /// Sorted records as a spill holds them: of each key only the bytes that the one before it lacks, and each word of a
-/// state as a vint. That is a fifth of their size in memory, for a few nanoseconds each.
+/// state as a vint. That is a sixth to a half of their size in memory, for a few nanoseconds each.
 namespace gpumr {
 
 void append_coded(records_view sorted, buffer<u8>& out);

@@ -29,8 +29,7 @@ void check_route_name(const std::string& name) {
       name.starts_with("part-r-") || std::ranges::any_of(name, is_refused)) {
     fail<usage_error>(
         "--route cannot write a file called {}: a name has no slash or quote and does not start with ., _ or part-r-, "
-        "as in "
-        "--route 'capitals=^[A-Z]'",
+        "as in --route 'capitals=^[A-Z]'",
         excerpt(name));
   }
 }

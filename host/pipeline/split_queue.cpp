@@ -5,9 +5,10 @@
 #include <numeric>
 
 #include "core/message.hpp"
-#include "host/aggregate/bad_value_error.hpp"
+#include "host/pipeline/bad_value_error.hpp"
 #include "host/pipeline/byte_error.hpp"
 #include "host/pipeline/metered_source.hpp"
+#include "host/pipeline/shard_plan.hpp"
 
 namespace gpumr {
 namespace {
@@ -37,7 +38,9 @@ split_queue::split_queue(const std::vector<input_file>& files, table& rows, cons
       threads_(&threads),
       max_open_(options.ordered ? 1 : max_open_files()),
       states_(files.size()) {
-  if (options.shard) plan_shard(*options.shard);
+  if (options.shard) {
+    for (size_t i = 0; const byte_range share : plan_shard(files, *options.shard)) states_[i++].share = share;
+  }
   std::optional<u64> total = 0;
   for (size_t i = 0; i < files.size() && total; ++i) {
     const byte_range share = states_[i].share;
@@ -53,24 +56,6 @@ size_t split_queue::useful_threads(size_t batch_bytes) const {
   // Even this little can be much more once it is decompressed.
   const u64 bytes_per_thread = std::min(16 * kib, batch_bytes);
   return std::clamp<u64>(meter_->total().value_or(~u64{0}) / bytes_per_thread, 1, threads_->size());
-}
-
-/// Lays the files end to end and takes an equal stretch. Each counts for a byte more, so that an empty one has a place.
-void split_queue::plan_shard(shard share) {
-  u64 total = 0;
-  for (const input_file& file : *files_) {
-    if (!file.size) gpumr::fail<usage_error>("--shard needs files whose size is known, and {} is a pipe", file.name);
-    total += *file.size + 1;
-  }
-  const auto boundary = [&](u64 index) { return static_cast<u64>(u128{total} * index / share.count); };
-  u64 start = 0;
-  for (size_t i = 0; i < files_->size(); ++i) {
-    const u64 end = start + *(*files_)[i].size + 1;
-    const auto within = [&](u64 at) { return std::clamp(at, start, end) - start; };
-    const byte_range range{within(boundary(share.index)), within(boundary(share.index + 1))};
-    states_[i].share = range.begin < range.end ? range : byte_range{};
-    start = end;
-  }
 }
 
 /// Null if the file is another shard's.

@@ -68,7 +68,6 @@ class split_queue final : public executor {
     std::vector<u32> rows;  ///< In each split.
   };
 
-  void plan_shard(shard share);
   [[nodiscard]] std::shared_ptr<split_reader> open(size_t file, workspace& space);
   [[nodiscard]] std::optional<size_t> claim();
   [[nodiscard]] std::optional<task> cut(size_t file, std::unique_lock<std::mutex>& lock, workspace& space,
