@@ -13,9 +13,8 @@ class member_stream final : public decoded_stream {
  public:
   member_stream(byte_source& stored, codec which, const job_context& context)
       : decoded_stream(stored, std::string(names_of(which).name), context),
-        decoder_(make_stream_decoder(which, context.memory, context.threads)),
-        may_be_padded_(which == codec::gzip || which == codec::xz),
-        pads_only_end_(which == codec::gzip) {}
+        decoder_(make_stream_decoder(which, context.memory)),
+        may_be_padded_(which == codec::gzip) {}
 
  private:
   bool decode(std::span<u8>& out) override {
@@ -27,7 +26,7 @@ class member_stream final : public decoded_stream {
         padded_ = true;
         return true;
       }
-      if (padded_ && pads_only_end_) throw bad_data("zeros stand where a member should start");
+      if (padded_) throw bad_data("zeros stand where a member should start");
       decoder_->start();
     }
     bytes_view in = given;
@@ -38,7 +37,6 @@ class member_stream final : public decoded_stream {
 
   std::unique_ptr<stream_decoder> decoder_;
   bool may_be_padded_;
-  bool pads_only_end_;
   bool padded_ = false;
   bool between_members_ = true;
 };
@@ -104,6 +102,7 @@ bool chunked_stream::decode(std::span<u8>& out) {
 std::unique_ptr<byte_stream> open_decoded(byte_source& stored, codec which, const job_context& context) {
   switch (which) {
     case codec::bzip2: return open_bzip2(stored, context);
+    case codec::xz: return open_xz(stored, context);
     case codec::hadoop_snappy:
     case codec::snappy_frames: return open_snappy(stored, which, context);
     case codec::hadoop_lz4: return std::make_unique<hadoop_lz4_stream>(stored, context);

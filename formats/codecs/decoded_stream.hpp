@@ -49,6 +49,7 @@ class chunked_stream : public decoded_stream {
 };
 
 [[nodiscard]] std::unique_ptr<byte_stream> open_bzip2(byte_source& stored, const job_context& context);
+[[nodiscard]] std::unique_ptr<byte_stream> open_xz(byte_source& stored, const job_context& context);
 [[nodiscard]] std::unique_ptr<byte_stream> open_snappy(byte_source& stored, codec framing, const job_context& context);
 
 }  // namespace gpumr

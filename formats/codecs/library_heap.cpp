@@ -4,7 +4,6 @@ namespace gpumr {
 
 void* library_heap::allocate(void* heap, size_t size) noexcept {
   auto& self = *static_cast<library_heap*>(heap);
-  const std::scoped_lock lock(self.mutex_);
   for (entry& each : self.entries_) {
     if (each.asked == size && !std::exchange(each.in_use, true)) return each.block.data();
   }
@@ -19,9 +18,7 @@ void* library_heap::allocate(void* heap, size_t size) noexcept {
 }
 
 void library_heap::release(void* heap, void* address) noexcept {
-  auto& self = *static_cast<library_heap*>(heap);
-  const std::scoped_lock lock(self.mutex_);
-  for (entry& each : self.entries_) {
+  for (entry& each : static_cast<library_heap*>(heap)->entries_) {
     if (each.block.data() == address) each.in_use = false;
   }
 }

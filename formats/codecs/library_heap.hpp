@@ -1,7 +1,6 @@
 #pragma once
 
 #include <exception>
-#include <mutex>
 #include <vector>
 
 #include "core/memory.hpp"
@@ -9,7 +8,6 @@
 namespace gpumr {
 
 /// Serves a C library's few, large allocations from the budget. What it frees is kept for its next stream.
-/// The library may call it from threads of its own.
 class library_heap {
  public:
   explicit library_heap(memory_budget& memory) : memory_(&memory) {}
@@ -24,7 +22,6 @@ class library_heap {
 
   /// Throws what made an allocation fail, since the library could not.
   void rethrow_failure() {
-    const std::scoped_lock lock(mutex_);
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
@@ -36,7 +33,6 @@ class library_heap {
   };
 
   memory_budget* memory_;
-  std::mutex mutex_;
   std::vector<entry> entries_;
   std::exception_ptr failure_;
 };

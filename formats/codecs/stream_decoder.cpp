@@ -3,7 +3,6 @@
 #define ZSTD_STATIC_LINKING_ONLY  // For a decoder with its own allocator.
 #include <bzlib.h>
 #include <lz4frame.h>
-#include <lzma.h>
 #include <zstd.h>
 
 #include "core/limits.hpp"
@@ -65,45 +64,6 @@ class zstd_decoder final : public stream_decoder {
   ZSTD_DCtx* state_;
 };
 
-class xz_decoder final : public stream_decoder {
- public:
-  /// Each of a job's threads may have a file open, so one decoder gets only a share of the memory for its workers.
-  xz_decoder(memory_budget& memory, u32 threads)
-      : heap_(memory), threads_(threads), workers_memory_(memory.limit() / 4 / threads) {}
-  ~xz_decoder() override { lzma_end(&state_); }
-
-  void start() override {
-#if LZMA_VERSION >= 50040002
-    // It decodes blocks side by side if their headers give their sizes, as those of `xz --threads` do.
-    const lzma_mt options{.threads = threads_, .memlimit_threading = workers_memory_, .memlimit_stop = UINT64_MAX};
-    if (threads_ > 1) return static_cast<void>(check(lzma_stream_decoder_mt(&state_, &options)));
-#endif
-    check(lzma_stream_decoder(&state_, UINT64_MAX, 0));
-  }
-
- private:
-  progress step(bytes_view in, std::span<u8> out) override {
-    state_.next_in = in.data();
-    state_.avail_in = in.size();
-    state_.next_out = out.data();
-    state_.avail_out = out.size();
-    const lzma_ret status = check(lzma_code(&state_, LZMA_RUN));
-    return {state_.avail_in, state_.avail_out, status == LZMA_STREAM_END};
-  }
-
-  lzma_ret check(lzma_ret status) {
-    heap_.rethrow_failure();
-    if (status == LZMA_OK || status == LZMA_STREAM_END) return status;
-    throw bad_data(status == LZMA_FORMAT_ERROR ? "wrong header" : "a block here or earlier is damaged");
-  }
-
-  library_heap heap_;
-  u32 threads_;
-  u64 workers_memory_;
-  lzma_allocator allocator_{library_heap::allocate_array<size_t>, library_heap::release, &heap_};
-  lzma_stream state_{.allocator = &allocator_};
-};
-
 class lz4_frame_decoder final : public stream_decoder {
  public:
   explicit lz4_frame_decoder(memory_budget& memory) : buffers_(memory) {
@@ -143,11 +103,10 @@ bool stream_decoder::decode(bytes_view& in, std::span<u8>& out) {
   return made.ended;
 }
 
-std::unique_ptr<stream_decoder> make_stream_decoder(codec which, memory_budget& memory, u32 threads) {
+std::unique_ptr<stream_decoder> make_stream_decoder(codec which, memory_budget& memory) {
   switch (which) {
     case codec::bzip2: return std::make_unique<bzip2_decoder>(memory);
     case codec::zstd: return std::make_unique<zstd_decoder>(memory);
-    case codec::xz: return std::make_unique<xz_decoder>(memory, threads);
     case codec::lz4_frames: return std::make_unique<lz4_frame_decoder>(memory);
     default: return make_inflater(which, memory);
   }

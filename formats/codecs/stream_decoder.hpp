@@ -38,8 +38,8 @@ class stream_decoder {
   virtual progress step(bytes_view in, std::span<u8> out) = 0;
 };
 
-/// For any codec but Snappy, and LZ4 in Hadoop's framing. Only xz can use more than one thread.
-[[nodiscard]] std::unique_ptr<stream_decoder> make_stream_decoder(codec which, memory_budget& memory, u32 threads = 1);
+/// For any codec but xz, Snappy, and LZ4 in Hadoop's framing.
+[[nodiscard]] std::unique_ptr<stream_decoder> make_stream_decoder(codec which, memory_budget& memory);
 
 /// For gzip or zlib: on ISA-L if it is installed, else on zlib.
 [[nodiscard]] std::unique_ptr<stream_decoder> make_inflater(codec which, memory_budget& memory);

@@ -27,5 +27,10 @@ extern "C" int LLVMFuzzerTestOneInput(const u8* data, size_t size) {
     });
     if (as_file && as_piece && as_file != as_piece) std::abort();
   }
+  if (file.starts_with("\xfd"
+                       "7zXZ")) {
+    test::unless_refused(
+        [&] { return test::read_decoded(test::open_input("file", file, size % 2 == 0, space), 4 * kib, most); });
+  }
   return 0;
 }

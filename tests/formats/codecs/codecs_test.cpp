@@ -131,15 +131,23 @@ TEST_F(codecs, idle_threads_decode_ahead) {
 }
 
 TEST_F(codecs, xz_blocks_are_decoded_side_by_side) {
+  // Four blocks that suit a packet, and then a short one.
+  const std::string file = read_file(fixture("hadoop/letters.xz"));
+  std::string text;
+  for (int line = 0; line < 26 * 450; ++line) (text += std::string(99, static_cast<char>('a' + line % 26))) += '\n';
+  eager_helpers helpers;
+  context.helpers = &helpers;
   context.threads = 3;
-  const std::string file = read_file(fixture("hadoop/lines.txt.blocks.xz"));
-  EXPECT_EQ(read_decoded(open_input("a.xz", file + file, true, space), 7), lines + lines);
-  for (size_t at = 0; at < file.size(); at += 3) {
+  const std::string unsized = read_file(fixture("hadoop/lines.txt.xz"));
+  EXPECT_EQ(read_decoded(open_input("a.xz", file + "\0\0\0\0"s + unsized + file, true, space)), text + lines + text);
+  EXPECT_GT(helpers.offers(), 4);
+  for (size_t at = 0; at < file.size(); at += 23) {
     EXPECT_TRUE(refusal("a.xz", file.substr(0, at)).starts_with("a.xz: at byte ")) << at;
     std::string damaged = file;
     damaged[at] = static_cast<char>(damaged[at] ^ 4);
-    EXPECT_EQ(unless_refused([&] { return decoded("a.xz", damaged); }).value_or(lines), lines) << at;
+    EXPECT_TRUE(unless_refused([&] { return decoded("a.xz", damaged); }).value_or(text) == text) << at;
   }
+  context.helpers = nullptr;
 }
 
 TEST_F(codecs, a_bzip2_block_may_hold_the_magic_number) {
