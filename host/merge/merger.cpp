@@ -17,13 +17,12 @@ constexpr size_t cached_range_bytes = 256 * kib;
 constexpr size_t usual_max_ranges = 768;
 
 struct merge_scratch {
-  explicit merge_scratch(memory_budget& budget) : reducer(budget), sorter(budget), spilled(budget), coded(budget) {}
+  explicit merge_scratch(memory_budget& budget) : reducer(budget), sorter(budget), spilled(budget) {}
 
   range_reducer reducer;
   key_sorter sorter;
   std::vector<records_view> pieces;
   buffer<u8> spilled;
-  buffer<u8> coded;
 };
 
 struct partition_scratch {
@@ -158,7 +157,7 @@ void merger::partition(size_t index, workspace& space) {
 }
 
 records_view merger::reduce(size_t range, record_order order, workspace& space) const {
-  auto& [reducer, sorter, pieces, spilled, coded] = space.scratch<merge_scratch>();
+  auto& [reducer, sorter, pieces, spilled] = space.scratch<merge_scratch>();
   pieces.clear();
   bool sorted = true;
   bool has_long_keys = false;
@@ -174,7 +173,7 @@ records_view merger::reduce(size_t range, record_order order, workspace& space) 
   for (const auto& each : input_.spills) spilled_bytes += each->bytes_to_read(ranges_, range);
   spilled.reset(spilled_bytes);
   u8* free_space = spilled.data();
-  for (const auto& each : input_.spills) free_space = each->read(ranges_, range, free_space, pieces, coded);
+  for (const auto& each : input_.spills) free_space = each->read(ranges_, range, free_space, pieces);
   if (sorted && pieces.size() == 1) return pieces.front();
 
   const records_view distinct = reducer.reduce(pieces, has_long_keys, input_.layout, input_.hasher);

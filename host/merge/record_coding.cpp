@@ -18,6 +18,8 @@ constexpr auto first_bytes = [] {
   return masks;
 }();
 
+constexpr size_t most_beside_long_key(size_t stride) { return 1 + stride * longest_vint; }
+
 /// At most 14, so that no short key starts like a long one.
 u32 shared_bytes(packed_key last, packed_key key) {
   const u64 low = last.low ^ key.low;
@@ -28,15 +30,14 @@ u32 shared_bytes(packed_key last, packed_key key) {
 }  // namespace
 
 void append_coded(records_view sorted, buffer<u8>& out) {
-  const size_t most_beside_long_key = 1 + sorted.stride * longest_vint;
   packed_key last_short{};
   bytes_view last_long;
-  u8* end = out.room_for(sorted.size * most_beside_long_key);
+  u8* end = out.room_for(sorted.size * most_beside_long_key(sorted.stride));
   for (size_t i = 0; i < sorted.size; ++i) {
     const packed_key& key = sorted.key(i);
     if (key.is_long()) {
       out.set_end(end);
-      end = out.room_for((sorted.size - i) * most_beside_long_key + key.size());
+      end = out.room_for((sorted.size - i) * most_beside_long_key(sorted.stride) + key.size());
       const size_t shared = common_prefix(std::exchange(last_long, key.bytes()), key.bytes());
       store(end, __builtin_bswap64(key.high));
       end = write_vint(static_cast<i64>(shared), end + sizeof key.high);
@@ -55,8 +56,12 @@ void append_coded(records_view sorted, buffer<u8>& out) {
   out.set_end(end);
 }
 
-records_view decode_records(padded_view coded, size_t size, size_t stride, u8* into) {
-  const u8* in = coded.data();
+size_t decoding_room(size_t coded_bytes, size_t size, size_t stride) {
+  return std::min(coded_bytes, size * most_beside_long_key(stride));
+}
+
+records_view decode_records(const u8* coded, size_t size, size_t stride, u8* into) {
+  const u8* in = coded;
   const auto take_vint = [&] {
     if (is_one_byte_vint(*in)) return static_cast<u64>(static_cast<std::int8_t>(*in++));
     return static_cast<u64>(load_vint(std::exchange(in, in + vint_size(*in))));
@@ -71,7 +76,7 @@ records_view decode_records(padded_view coded, size_t size, size_t stride, u8* i
       in += sizeof key.high;
       const size_t shared = take_vint();
       std::memcpy(long_keys, std::exchange(last_long, long_keys), shared);
-      copy_padded(long_keys + shared, in, key.size() - shared);
+      std::memmove(long_keys + shared, in, key.size() - shared);
       in += key.size() - shared;
       long_keys += key.size();
       key_of(record) = key;

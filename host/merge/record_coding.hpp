@@ -8,7 +8,9 @@ namespace gpumr {
 
 void append_coded(records_view sorted, buffer<u8>& out);
 
-/// Writes `size` records to `into`, which is padded, and after them the bytes of their long keys.
-[[nodiscard]] records_view decode_records(padded_view coded, size_t size, size_t stride, u8* into);
+/// Writes `size` records to `into`, and after them the bytes of their long keys. The coded bytes are padded. They may
+/// lie in the same memory, if they end at least `decoding_room` past the decoded ones.
+[[nodiscard]] records_view decode_records(const u8* coded, size_t size, size_t stride, u8* into);
+[[nodiscard]] size_t decoding_room(size_t coded_bytes, size_t size, size_t stride);
 
 }  // namespace gpumr

@@ -18,7 +18,6 @@ constexpr size_t block_words = sizeof(block) / sizeof(u64);
 /// Keys that share a long prefix make long index entries, and so get larger blocks.
 constexpr size_t bytes_per_index_byte = 256;
 constexpr size_t max_block_bytes = 16 * mib;
-constexpr size_t max_read_bytes = 128 * kib;
 
 }  // namespace
 
@@ -82,33 +81,35 @@ std::pair<size_t, size_t> spill::blocks_of(const key_ranges& ranges, size_t rang
 
 size_t spill::bytes_to_read(const key_ranges& ranges, size_t range) const {
   size_t total = 0;
-  for (auto [i, last] = blocks_of(ranges, range); i < last; ++i) total += block_bytes(i);
+  for (auto [i, last] = blocks_of(ranges, range); i < last; ++i) {
+    const auto each = load<block>(index().state(i));
+    total += each.bytes + decoding_room(each.coded_bytes, each.records, stride_);
+  }
   return total;
 }
 
-u8* spill::read(const key_ranges& ranges, size_t range, u8* into, std::vector<records_view>& pieces,
-                buffer<u8>& scratch) const {
+u8* spill::read(const key_ranges& ranges, size_t range, u8* into, std::vector<records_view>& pieces) const {
   const auto [first, last] = blocks_of(ranges, range);
   const auto block_at = [&](size_t i) { return load<block>(index().state(i)); };
-  for (size_t i = first; i < last;) {
-    // Blocks that follow each other in the file are read together.
-    const u64 offset = block_at(i).offset;
-    size_t end = i;
+  // The coded blocks go at the end of the room and are decoded to its start, so a very long key is not held twice.
+  u8* coded = into + bytes_to_read(ranges, range);
+  for (size_t i = first; i < last; ++i) coded -= block_at(i).coded_bytes;
+  for (size_t from = first, to = first, filled = 0; from < last; from = to) {
     size_t size = 0;
-    while (end < last && block_at(end).offset == offset + size && size < max_read_bytes)
-      size += block_at(end++).coded_bytes;
-    scratch.reset(size);
-    file_.read(offset, scratch);
+    while (to < last && block_at(to).offset == block_at(from).offset + size) size += block_at(to++).coded_bytes;
+    file_.read(block_at(from).offset, {coded + filled, size});
+    filled += size;
+  }
 
-    for (; i < end; into += block_at(i++).bytes) {
-      records_view records =
-          decode_records(scratch.view().from(block_at(i).offset - offset), block_at(i).records, stride_, into);
-      if (i == first || i + 1 == last) {
-        const auto [from, to] = ranges.find(range, records);
-        records = records.slice(from, to - from);
-      }
-      pieces.push_back(records);
+  for (size_t i = first; i < last; ++i) {
+    records_view records = decode_records(coded, block_at(i).records, stride_, into);
+    if (i == first || i + 1 == last) {
+      const auto [from, to] = ranges.find(range, records);
+      records = records.slice(from, to - from);
     }
+    pieces.push_back(records);
+    coded += block_at(i).coded_bytes;
+    into += block_at(i).bytes;
   }
   return into;
 }

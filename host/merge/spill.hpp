@@ -20,8 +20,7 @@ class spill {
   void seal();
 
   /// Reads the blocks that meet a range, adds its records there to `pieces`, and returns the end of what it read.
-  u8* read(const key_ranges& ranges, size_t range, u8* into, std::vector<records_view>& pieces,
-           buffer<u8>& scratch) const;
+  u8* read(const key_ranges& ranges, size_t range, u8* into, std::vector<records_view>& pieces) const;
   [[nodiscard]] size_t bytes_to_read(const key_ranges& ranges, size_t range) const;
 
   /// A record for each block: a key that parts it from the block before, and a `block` as its state.

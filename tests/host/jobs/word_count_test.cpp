@@ -78,6 +78,13 @@ TEST(word_count, keys_of_a_megabyte_spill_within_the_least_memory) {
   EXPECT_TRUE(rows.front() == word_counts::value_type("100" + std::string(1 * mib, 'k'), 2));
 }
 
+TEST(word_count, a_spilled_key_is_not_held_twice) {
+  std::string text;
+  for (char first = 'a'; first < 'h'; ++first) (text += first) += std::string(6 * mib, 'k') + '\n';
+  const execution_options least{.backend = backend_choice::cpu, .threads = 1, .memory = 32 * mib};
+  EXPECT_EQ(count_words(text, {}, settings_for(least)).size(), 7);
+}
+
 TEST(word_count, shared_prefixes_and_uneven_keys_fit_the_least_memory) {
   std::string shared;
   std::string uneven;

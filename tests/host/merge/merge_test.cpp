@@ -95,8 +95,9 @@ TEST(record_coding, keys_and_states_come_back_whole) {
     buffer<u8> coded(env.memory);
     append_coded(records.records(), coded);
     EXPECT_LT(coded.size(), bytes);
-    buffer<u8> space(env.memory, bytes);
-    const records_view decoded = decode_records(coded.view(), keys.size(), records.stride, space.data());
+    buffer<u8> space(env.memory, bytes + decoding_room(coded.size(), keys.size(), records.stride));
+    const u8* const in_place = std::ranges::copy_backward(coded, space.end()).out;
+    const records_view decoded = decode_records(in_place, keys.size(), records.stride, space.data());
     for (size_t i = 0; i < keys.size(); ++i) {
       ASSERT_TRUE(same_key(decoded.key(i), packed.records().key(i))) << "seed " << seed;
       ASSERT_TRUE(std::equal(decoded.state(i), decoded[i + 1], records.records().state(i))) << "seed " << seed;
