@@ -33,9 +33,11 @@ void check_adds_up(const job& earlier, std::string_view name) {
 /// A part that someone has compressed since has another name.
 file_origin origin_of(const input_file& file, const job& writer) {
   if (writer.output.format != output_format::text) return file_origin::unknown;
-  const bool plain = writer.output.compress == compression::none;
-  return plain && base_name(file.name).find('.') == std::string::npos ? file_origin::plain_text_result
-                                                                      : file_origin::other_result;
+  const std::string_view name = base_name(file.name);
+  const bool as_written = name.find('.') == name.npos ||
+                          std::ranges::find(writer.output.routes, name, &route::name) != writer.output.routes.end();
+  const bool plain = as_written && writer.output.compress == compression::none;
+  return plain ? file_origin::plain_text_result : file_origin::other_result;
 }
 
 /// A file that was moved away from its `_JOB` still has the job in its header, if it is a shard's.

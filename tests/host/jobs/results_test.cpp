@@ -148,6 +148,8 @@ TEST_F(results, merge_reads_back_keys_that_look_like_something_else) {
       const std::string counts = write({.output = output}, {memory_input{' ' + key}});
       EXPECT_EQ(files_in(merge({counts, counts})).at("part-r-00000"), key + "\t2\n");
     }
+    const std::string routed = write({.output = {.routes = {{"all.txt", ""}}}}, {memory_input{' ' + key}});
+    EXPECT_EQ(files_in(merge({routed})).at("part-r-00000"), key + "\t1\n");
   }
 }
 
