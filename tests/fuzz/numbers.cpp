@@ -72,7 +72,7 @@ std::optional<decimal> read(const operand& source, cell_text cell, number_style 
     require(!exact || *exact == decimal(value));
     return decimal(value);
   }
-  if (!exact) require(!describe_bad_cell(source, cell, style, true).empty());
+  if (!exact) require(!describe_bad_cell(source, cell, style).empty());
   return exact;
 }
 
