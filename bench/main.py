@@ -202,7 +202,7 @@ def main() -> int:
         if options.prepare:
             return 0
         versions = {package: version(package) for peer, package in PACKAGES.items() if peer not in options.without}
-        print(f"Time and peak memory on {machine()}{''.join(f'; {name} {number}' for name, number in versions.items())}.")
+        print("; ".join([f"Time and peak memory on {machine()}", *map(" ".join, versions.items())]) + ".")
         results = [result for name, suite in suites.items() if suite for result in run_suite(bench, name, suite)]
     if options.json:
         saved = {"machine": machine(), "versions": versions, "results": [asdict(result) for result in results]}
