@@ -249,14 +249,15 @@ TEST_F(webhdfs, the_user_or_token_is_sent_and_the_token_never_shown) {
 TEST_F(webhdfs, only_the_clusters_own_token_is_taken_from_a_token_file) {
   // Hadoop's `Credentials` wrote the file, and its `Token.encodeToUrlString` gave these.
   variables.set("HADOOP_TOKEN_FILE_LOCATION", fixture("hdfs/container_tokens"));
-  for (const char* host : {"127.0.0.1:9870", "localhost"}) {
+  // The second resolves to the same address, even with no /etc/hosts.
+  for (const char* host : {"127.0.0.1:9870", "127.1"}) {
     EXPECT_EQ(hdfs::delegation_token({host}), "Bv39_f39_QR0ZXN0FUhERlNfREVMRUdBVElPTl9UT0tFTg4xMjcuMC4wLjE6ODAyMA");
   }
   EXPECT_TRUE(hdfs::delegation_token({.authority = "pair", .high_availability = true}).starts_with("j4L8_Pz8"));
   EXPECT_EQ(hdfs::delegation_token({"127.0.0.2"}), "");
   write_file(scratch / "cut", read_file(fixture("hdfs/container_tokens")).substr(0, 20));
   variables.set("HADOOP_TOKEN_FILE_LOCATION", scratch / "cut");
-  EXPECT_THROW(static_cast<void>(hdfs::delegation_token({"localhost"})), error);
+  EXPECT_THROW(static_cast<void>(hdfs::delegation_token({"127.0.0.1"})), error);
 }
 
 TEST(hadoop_config, gives_the_namenodes_of_a_url) {
