@@ -55,13 +55,13 @@ def wide_pass(size: str) -> list[Case]:
     with_clickhouse = [
         *(f"{plain}.{ending}" for ending in ("xz", "blocks.xz", "lz4")),
         *(f"wordcount --output-format {name} {text}" for name in ("csv", "jsonl")),
-        *(f"wordcount --compress {codec} {text}" for codec in ("gzip", "zstd")),
+        *(f"wordcount --compress {codec} {text}" for codec in ("gzip", "deflate", "zstd")),
     ]
     writers = [
         "--reducers 8",
         "--route 'short=^.{1,3}$'",
         *(f"--output-format {name}" for name in ("excel", "seq", "rc")),
-        *(f"--compress {codec}" for codec in ("deflate", "bzip2", "snappy", "lz4")),
+        *(f"--compress {codec}" for codec in ("bzip2", "snappy", "lz4")),
     ]
     alone = [
         *(f"{plain}.{ending}" for ending in ("bz2", "none.seq", "lz4.seq", "none.rc", "zstd.rc")),

@@ -3,6 +3,7 @@
 import argparse
 import hashlib
 import subprocess
+import zlib
 from pathlib import Path
 
 import polars as pl
@@ -10,9 +11,10 @@ from measure import files_in
 
 
 def digest(output: Path, codec: str | None) -> bytes:
-    """Of what a result's files hold, once the codec's own tool has unpacked them."""
-    unpack = [codec, "-dc"] if codec else ["cat"]
-    return hashlib.sha256(subprocess.check_output([*unpack, *files_in(output)])).digest()
+    """Of what a result's files hold, once they are unpacked."""
+    unpack = [codec, "-dc"] if codec in ("gzip", "zstd") else ["cat"]
+    held = subprocess.check_output([*unpack, *files_in(output)])
+    return hashlib.sha256(zlib.decompress(held) if codec == "deflate" else held).digest()
 
 
 def read_rows(output: Path, layout: str | None) -> pl.DataFrame:

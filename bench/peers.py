@@ -224,7 +224,7 @@ def clickhouse(job: Job) -> list[str]:
         settings += f", format_regexp = {clickhouse_quoted(job.options.pattern)}"
     query = job.select(clickhouse_rows(job), "match(w, {})")
     layout = {None: "TabSeparatedRaw", "csv": "CSVWithNames", "jsonl": "JSONEachRow"}[job.options.output_format]
-    codec = {None: "none", "gzip": "gz", "zstd": "zstd"}[job.options.compress]
+    codec = {None: "none", "gzip": "gz", "deflate": "deflate", "zstd": "zstd"}[job.options.compress]
     target = f"file({quoted(job.output)}, {layout}, 'auto', {quoted(codec)})"
     sql = f"INSERT INTO FUNCTION {target} {query} SETTINGS {settings}"
     return [sys.executable, "-c", f"import chdb; chdb.query({sql!r})"]

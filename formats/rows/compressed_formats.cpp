@@ -53,32 +53,55 @@ class compressed_format : public row_format {
   codec codec_;
 };
 
-/// Makes deflate blocks that end on a byte and are not the last, which libdeflate cannot.
+/// Makes deflate blocks that end on a byte and are not the last. libdeflate always ends its stream, but even with the
+/// inflating that finds its last block it is twice as fast as zlib.
 class open_deflater {
  public:
-  explicit open_deflater(memory_budget& memory) : heap_(memory) {
-    deflateInit2(&state_, Z_DEFAULT_COMPRESSION, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY);
+  explicit open_deflater(memory_budget& memory) : heap_(memory), stream_(memory), ignored_(memory, 128 * kib) {
+    inflateInit2(&state_, -MAX_WBITS);
     heap_.rethrow_failure();
   }
   open_deflater(const open_deflater&) = delete;
   open_deflater& operator=(const open_deflater&) = delete;
-  ~open_deflater() { deflateEnd(&state_); }
+  ~open_deflater() { inflateEnd(&state_); }
 
-  void append(bytes_view plain, buffer<u8>& out) {
-    constexpr size_t flush_bytes = 16;
-    deflateReset(&state_);
-    state_.next_in = plain.data();
-    state_.avail_in = static_cast<uInt>(plain.size());
-    state_.avail_out = static_cast<uInt>(deflateBound(&state_, plain.size()) + flush_bytes);
-    state_.next_out = out.room_for(state_.avail_out);
-    const int status = deflate(&state_, Z_SYNC_FLUSH);
-    if (status != Z_OK || state_.avail_out == 0) fail("compressing with zlib: error {}", status);
-    out.set_end(state_.next_out);
+  void append(bytes_view plain, buffer<u8>& out, workspace& space) {
+    constexpr size_t header_bytes = 2;
+    stream_.clear();
+    append_piece(codec::zlib, plain, stream_, space);
+    const std::span<u8> blocks = std::span<u8>(stream_).subspan(header_bytes);
+    const auto [start, end] = bits_of_last_block(blocks);
+
+    // Its first bit said that it is the last. An empty stored block, whose header is three zeros, then fills the byte.
+    blocks[start / 8] &= static_cast<u8>(~(1U << start % 8));
+    store(&blocks[end / 8], static_cast<u16>(blocks[end / 8] & ((1U << end % 8) - 1)));
+    out.append(blocks.first((end + 3 + 7) / 8));
+    append_big32(out, 0x0000ffff);
   }
 
  private:
+  std::pair<size_t, size_t> bits_of_last_block(bytes_view blocks) {
+    enum : int { unused_bits = 7, in_last_block = 64, at_block_end = 128 };
+    inflateReset(&state_);
+    state_.next_in = blocks.data();
+    state_.avail_in = static_cast<uInt>(blocks.size());
+    for (size_t start = 0;;) {
+      state_.next_out = ignored_.data();
+      state_.avail_out = static_cast<uInt>(ignored_.size());
+      const int status = inflate(&state_, Z_BLOCK);
+      heap_.rethrow_failure();
+      if (status != Z_OK) fail("compressing with zlib: error {}", status);
+      if ((state_.data_type & at_block_end) == 0) continue;
+      const size_t end = 8 * state_.total_in - (state_.data_type & unused_bits);
+      if ((state_.data_type & in_last_block) != 0) return {start, end};
+      start = end;
+    }
+  }
+
   library_heap heap_;
   z_stream state_{.zalloc = library_heap::allocate_array<uInt>, .zfree = library_heap::release, .opaque = &heap_};
+  buffer<u8> stream_;
+  buffer<u8> ignored_;
 };
 
 /// Readers of zlib stop after one stream, so here the blocks share a header and a checksum.
@@ -87,7 +110,7 @@ class zlib_format final : public compressed_format {
   explicit zlib_format(std::unique_ptr<row_format> text) : compressed_format(std::move(text), codec::zlib) {}
 
   block_summary frame(const formatted_rows& block, buffer<u8>& out, workspace& space) const override {
-    space.scratch<open_deflater>().append(block.bytes, out);
+    space.scratch<open_deflater>().append(block.bytes, out, space);
     return summary_of(block.bytes);
   }
 

@@ -233,6 +233,21 @@ TEST_F(containers, rows_round_trip_in_every_format_and_codec) {
   }
 }
 
+TEST_F(containers, deflate_blocks_join_at_whatever_bit_they_end) {
+  std::mt19937 random(1);
+  rows lines;
+  std::string text;
+  for (size_t row = 0; row < 200; ++row) {
+    // The long ones take several blocks, and those of many letters are stored as they are.
+    std::string line(row % 50 < 2 ? 700'000 : row, ' ');
+    for (char& each : line) each = static_cast<char>(14 + random() % (row % 2 == 0 ? 5 : 242));
+    (text += line) += '\n';
+    lines.push_back({line});
+  }
+  const std::string file = write(lines, as(output_format::text, compression::deflate), 1);
+  EXPECT_TRUE(read_decoded(open_input("a.deflate", file, false, space)) == text);
+}
+
 TEST_F(containers, what_could_not_be_read_back_is_not_written) {
   EXPECT_THROW(write({{"a"}, {"a", "b"}}, as(output_format::rc, compression::none), 1), row_error);
   const row_format_request request = as(output_format::seq, compression::none);
